@@ -1,0 +1,79 @@
+//! What the generator hands to the runtime: sources, their arguments and their launch sizes.
+
+use crate::tables::Table;
+
+/// Every program's one kernel has this name.
+pub const ENTRY: &str = "clfft_pass";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Arg {
+    /// The caller's input buffer; 1 is the imaginary one of planar data. May be null when the
+    /// side has a callback.
+    Input(usize),
+    /// The caller's output buffer, which for an in-place transform is the input buffer.
+    Output(usize),
+    /// `Program::scratch_bytes` of memory with any contents.
+    Scratch,
+    /// The spectrum of a convolution.
+    Spectrum,
+    /// Read-only, in the problem's precision.
+    Table(Table),
+    /// The pre callback's user buffer, or null.
+    PreData,
+    /// The post callback's user buffer, or null.
+    PostData,
+    /// A buffer of this many `uint`s for this kernel alone, zeroed before its first launch and
+    /// never used by two launches at once.
+    Counters(u64),
+    /// `uint`: 0 at the first launch on the `Counters` buffer, then 1, 0, 1 and so on.
+    Parity,
+    /// `long`: the caller's input offset plus the slice's first batch index times the input
+    /// distance, in elements.
+    InputOffset,
+    /// `long`: the same for the output.
+    OutputOffset,
+    /// `long`: transforms in this slice of the batch.
+    Count,
+    /// A scalar in the problem's precision.
+    Scale,
+    /// A scalar in the problem's precision: 1 forward, -1 backward.
+    Sign,
+}
+
+/// How many work-groups a launch needs, given the transforms in its slice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    /// Transforms that share one block of groups.
+    pub batch_per_block: u64,
+    pub groups_per_block: u64,
+    pub extra_groups: u64,
+}
+
+impl Grid {
+    pub fn groups(&self, count: u64) -> u64 {
+        count.div_ceil(self.batch_per_block) * self.groups_per_block + self.extra_groups
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kernel {
+    pub source: String,
+    pub options: String,
+    pub args: Vec<Arg>,
+    /// The local size of its one-dimensional launch.
+    pub group_size: u64,
+    pub grid: Grid,
+    /// Whether the source holds a callback, so that a failed build may be the caller's doing.
+    pub has_callback: bool,
+}
+
+/// Each slice of the batch runs all kernels, strictly one after another, as do the slices.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    pub kernels: Vec<Kernel>,
+    /// Most transforms in a slice.
+    pub slice: u64,
+    pub scratch_bytes: u64,
+    /// Whether the output buffer is also read, as working space.
+    pub reads_output: bool,
+}

@@ -1,0 +1,20 @@
+//! A C-ABI drop-in for clFFT.
+//!
+//! The C API is the only public interface. The modules are visible so that this package's own
+//! tool and tests can reach them; `docs/architecture.md` says how they fit together.
+
+// The library must be called clFFT, and the C API keeps clFFT's names.
+#![allow(non_snake_case)]
+
+pub mod capi;
+#[forbid(unsafe_code)]
+pub mod codegen;
+pub mod envelope;
+pub mod error;
+#[forbid(unsafe_code)]
+pub mod planner;
+#[forbid(unsafe_code)]
+pub mod problem;
+pub mod runtime;
+#[forbid(unsafe_code)]
+pub mod tables;

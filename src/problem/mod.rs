@@ -1,0 +1,137 @@
+//! A checked transform in canonical form: all that the planner needs to know of a plan.
+
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    Single,
+    Double,
+}
+
+impl Precision {
+    pub fn scalar_bytes(self) -> u64 {
+        match self {
+            Self::Single => 4,
+            Self::Double => 8,
+        }
+    }
+
+    pub fn complex_bytes(self) -> u64 {
+        2 * self.scalar_bytes()
+    }
+}
+
+/// A transformed axis. Strides count elements of that side's own type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Axis {
+    /// The logical length: for the halved axis of a real transform, the real one.
+    pub n: u64,
+    pub in_stride: u64,
+    pub out_stride: u64,
+    /// Entries that the input holds along this axis; the transform sees zeros after them.
+    /// Unpadded, that is `n`, or `n / 2 + 1` on the halved axis of a Hermitian side.
+    pub in_len: u64,
+    /// Entries that are stored along this axis, counted like `in_len`.
+    pub out_len: u64,
+}
+
+/// An axis along which the transform is repeated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Repeat {
+    pub n: u64,
+    pub in_stride: u64,
+    pub out_stride: u64,
+}
+
+/// A real-to-real transform of one axis, unnormalised as in FFTW.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trig {
+    Dct1,
+    Dct2,
+    Dct3,
+    Dct4,
+    Dst1,
+    Dst2,
+    Dst3,
+    Dst4,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// Either direction; the enqueue chooses.
+    Complex,
+    /// Forward. `axes[0]` is the halved axis.
+    RealToHermitian,
+    /// Backward. `axes[0]` is the halved axis.
+    HermitianToReal,
+    /// One entry for each of `axes`. Both sides are real.
+    Trig(Vec<Trig>),
+    /// Forward, times a spectrum (conjugated to correlate), backward. Both sides are real or
+    /// both complex. The spectrum is interleaved, in the plan's precision, packed with `axes[0]`
+    /// fastest (halved if the sides are real), and serves every transform of the batch.
+    Convolution { correlate: bool },
+}
+
+/// How a side's elements lie in its buffers. Hermitian data is `Interleaved` or `Planar`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    Interleaved,
+    Planar,
+    Real,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Callback {
+    pub name: Arc<str>,
+    pub source: Arc<str>,
+    pub local_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Side {
+    pub layout: Layout,
+    /// Scalars are stored as IEEE halves. Single precision only, and never with a callback.
+    pub half: bool,
+    pub callback: Option<Callback>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Placement {
+    /// The sides share no memory, and the input must be preserved.
+    Apart,
+    /// The sides share their buffers, and every line along `axes[0]` is written over its own
+    /// input and over no other line's.
+    InPlace,
+    /// The sides share memory in some other way: all input is read before any output is written.
+    Overlapping,
+}
+
+/// Whether the two callbacks' sources see each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CallbackScope {
+    /// The post callback's source follows the pre callback's, and may use its helpers.
+    Shared,
+    /// They are never in one program, and may define the same names.
+    Separate,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub precision: Precision,
+    pub kind: Kind,
+    /// In the caller's order. Axes of length 1 are dropped, except a halved axis and those of a
+    /// `Trig` problem; an empty list is a scaled copy.
+    pub axes: Vec<Axis>,
+    /// Repeated axes other than `batch`; none has length 1.
+    pub repeats: Vec<Repeat>,
+    /// The repeated axis whose length is a kernel argument. Its strides are 0 if its length is 1.
+    pub batch: Repeat,
+    pub input: Side,
+    pub output: Side,
+    pub placement: Placement,
+    pub callback_scope: CallbackScope,
+    /// Bytes of scratch that the schedule must not exceed.
+    pub scratch_cap: Option<u64>,
+    /// Use no scratch if any schedule manages without.
+    pub avoid_scratch: bool,
+}

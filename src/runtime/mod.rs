@@ -1,0 +1,1 @@
+//! Compiles schedules and enqueues them.

@@ -1,0 +1,181 @@
+//! The constant tables that kernels read: roots of unity, chirps, filter spectra, permutations.
+
+use std::f64::consts::FRAC_PI_4;
+use std::ops::Range;
+
+use rustfft::FftPlanner;
+use rustfft::num_complex::Complex64;
+
+use crate::planner::numbers::{power_mod, primitive_root};
+use crate::problem::{Precision, Repeat};
+
+/// Longer Bluestein filters are transformed on the device, to bound host memory and time.
+const LONGEST_HOST_FILTER: u64 = 1 << 22;
+
+/// Below, `w(n)` is `exp(-2πi/n)`. Entries are interleaved complex unless said otherwise.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Table {
+    /// Entry `row * count + i` is `w(order)` to the power `powers[row] * i`.
+    Roots { order: u64, count: u64, powers: Vec<u64> },
+    /// Entry `i < count` is `w(order)` to the power `first + step * i`.
+    Ramp { order: u64, count: u64, first: u64, step: u64 },
+    /// Entry `i < n` is `w(2n)` to the power `i²`.
+    Chirp { n: u64 },
+    /// The conjugate chirp, wrapped around to `length`: the filter of Bluestein's convolution.
+    Filter { n: u64, length: u64 },
+    /// The transform of `Filter` over its length, the product of `factors`. The first factor is
+    /// the frequency's lowest digit, but the position's highest.
+    FilterSpectrum { n: u64, factors: Vec<u64> },
+    /// The transform of the filter of Rader's convolution, over its length `prime - 1`.
+    RaderSpectrum { prime: u64 },
+    /// `ushort` entry `i` in `1..prime` is the power of the primitive root, or of its inverse,
+    /// that gives `i`.
+    RaderLog { prime: u64, inverse: bool },
+}
+
+/// How to make a table on the device: transform `seed` forward as one packed line, times
+/// `scale`, then copy the result along the axes `reorder`.
+pub struct DeviceRecipe {
+    pub seed: Table,
+    pub scale: f64,
+    pub reorder: Vec<Repeat>,
+}
+
+impl Table {
+    pub fn entries(&self) -> u64 {
+        match self {
+            Self::Roots { count, powers, .. } => count * powers.len() as u64,
+            Self::Ramp { count, .. } => *count,
+            Self::Chirp { n } => *n,
+            Self::Filter { length, .. } => *length,
+            Self::FilterSpectrum { factors, .. } => factors.iter().product(),
+            Self::RaderSpectrum { prime } => prime - 1,
+            Self::RaderLog { prime, .. } => *prime,
+        }
+    }
+
+    pub fn entry_bytes(&self, precision: Precision) -> u64 {
+        match self {
+            Self::RaderLog { .. } => 2,
+            _ => precision.complex_bytes(),
+        }
+    }
+
+    /// `Some` for a table that is too large for `bytes`.
+    pub fn device_recipe(&self) -> Option<DeviceRecipe> {
+        let length = self.entries();
+        match self {
+            Self::FilterSpectrum { n, factors } if length > LONGEST_HOST_FILTER => {
+                Some(DeviceRecipe {
+                    seed: Self::Filter { n: *n, length },
+                    scale: 1.0 / length as f64,
+                    reorder: digit_reversal(factors),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// The entries in `range`, as the device reads them. A table of over 2^22 entries costs only
+    /// what the range does, so it can be made in pieces and in parallel.
+    pub fn bytes(&self, range: Range<u64>, precision: Precision) -> Vec<u8> {
+        let part = range.start as usize..range.end as usize;
+        let values: Vec<Complex64> = match self {
+            Self::Roots { order, count, powers } => range
+                .map(|i| root(powers[(i / count) as usize] as u128 * (i % count) as u128, *order))
+                .collect(),
+            Self::Ramp { order, first, step, .. } => {
+                range.map(|i| root((first + step * i) as u128, *order)).collect()
+            }
+            Self::Chirp { n } => range.map(|i| chirp(i, *n)).collect(),
+            Self::Filter { n, length } => range.map(|i| filter(i, *n, *length)).collect(),
+            Self::FilterSpectrum { n, factors } => {
+                let length = self.entries();
+                let spectrum = spectrum((0..length).map(|i| filter(i, *n, length)).collect());
+                let digits = digit_reversal(factors);
+                let frequency = |position: u64| -> u64 {
+                    digits.iter().map(|d| position / d.out_stride % d.n * d.in_stride).sum()
+                };
+                range.map(|position| spectrum[frequency(position) as usize]).collect()
+            }
+            Self::RaderSpectrum { prime } => {
+                let filter = generator_powers(*prime, true).map(|i| root(i as u128, *prime));
+                spectrum(filter.collect())[part].to_vec()
+            }
+            Self::RaderLog { prime, inverse } => {
+                let mut logs = vec![0u16; *prime as usize];
+                for (log, i) in generator_powers(*prime, *inverse).enumerate() {
+                    logs[i as usize] = log as u16;
+                }
+                return logs[part].iter().flat_map(|log| log.to_ne_bytes()).collect();
+            }
+        };
+        let scalars = values.iter().flat_map(|z| [z.re, z.im]);
+        match precision {
+            Precision::Single => scalars.flat_map(|x| (x as f32).to_ne_bytes()).collect(),
+            Precision::Double => scalars.flat_map(f64::to_ne_bytes).collect(),
+        }
+    }
+}
+
+/// `exp(-2πi · power / order)`, good to about the last bit of a double.
+pub fn root(power: u128, order: u64) -> Complex64 {
+    // Reducing to one octant in integers keeps the symmetries, and so the zeros and ones, exact.
+    let eighths = (power % order as u128) as u64 * 8;
+    let (octant, rest) = (eighths / order, eighths % order);
+    let steps = if octant % 2 == 0 { rest } else { order - rest };
+    let (sin, cos) = octant_sin_cos(steps as f64, order as f64);
+    let (re, im) = if matches!(octant, 1 | 2 | 5 | 6) { (sin, cos) } else { (cos, sin) };
+    Complex64::new(
+        if (2..6).contains(&octant) { -re } else { re },
+        if octant < 4 { -im } else { im },
+    )
+}
+
+/// Sine and cosine of `π/4 · steps / order`, with the angle held in two doubles.
+fn octant_sin_cos(steps: f64, order: f64) -> (f64, f64) {
+    const FRAC_PI_4_LOW: f64 = 3.061_616_997_868_383e-17;
+    if steps == order {
+        return (std::f64::consts::FRAC_1_SQRT_2, std::f64::consts::FRAC_1_SQRT_2);
+    }
+    let fraction = steps / order;
+    let fraction_low = (-fraction).mul_add(order, steps) / order;
+    let angle = fraction * FRAC_PI_4;
+    let angle_low =
+        fraction.mul_add(FRAC_PI_4, -angle) + fraction * FRAC_PI_4_LOW + fraction_low * FRAC_PI_4;
+    let (sin, cos) = angle.sin_cos();
+    (sin + cos * angle_low, cos - sin * angle_low)
+}
+
+fn chirp(i: u64, n: u64) -> Complex64 {
+    root(i as u128 * i as u128, 2 * n)
+}
+
+fn filter(i: u64, n: u64, length: u64) -> Complex64 {
+    let distance = i.min(length - i);
+    if distance < n { chirp(distance, n).conj() } else { Complex64::ZERO }
+}
+
+/// The forward transform, divided by the length so that a convolution with it needs no scale.
+fn spectrum(mut signal: Vec<Complex64>) -> Vec<Complex64> {
+    let length = signal.len();
+    FftPlanner::new().plan_fft_forward(length).process(&mut signal);
+    signal.iter_mut().for_each(|z| *z /= length as f64);
+    signal
+}
+
+/// The copy that makes the first factor the highest digit, where it was the lowest.
+fn digit_reversal(factors: &[u64]) -> Vec<Repeat> {
+    let digit = |(i, &n): (usize, &u64)| Repeat {
+        n,
+        in_stride: factors[..i].iter().product(),
+        out_stride: factors[i + 1..].iter().product(),
+    };
+    factors.iter().enumerate().map(digit).collect()
+}
+
+fn generator_powers(prime: u64, inverse: bool) -> impl Iterator<Item = u64> {
+    let generator = power_mod(primitive_root(prime), if inverse { prime - 2 } else { 1 }, prime);
+    std::iter::successors(Some(1), move |power| Some(power * generator % prime))
+        .take(prime as usize - 1)
+}
