@@ -1,5 +1,21 @@
 //! What a device can do, as plain data that the planner reads and tests can invent.
 
+mod device;
+pub(crate) mod driver;
+mod limits;
+mod vendors;
+
+pub use device::{Device, Facts};
+
+use crate::error::Result;
+
+/// The device's envelope, narrowed by `CLFFT_LIMITS` and `CLFFT_NO_EXTRAS`.
+///
+/// Its extras are only candidates: the runtime tries them when a schedule relies on them.
+pub fn probe(device: &Device) -> Result<Envelope> {
+    limits::from_environment(vendors::envelope(&device.facts()?))
+}
+
 /// How a tile is laid over work-items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mapping {

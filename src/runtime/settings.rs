@@ -1,0 +1,32 @@
+//! What `clfftSetup` decides for the whole process.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use super::lock;
+
+#[derive(Clone, Debug)]
+pub(super) struct Settings {
+    pub cache_path: Option<PathBuf>,
+    pub dump_programs: bool,
+    pub avoid_scratch: bool,
+}
+
+static SETTINGS: Mutex<Settings> =
+    Mutex::new(Settings { cache_path: None, dump_programs: false, avoid_scratch: false });
+
+/// Reads `CLFFT_CACHE_PATH` and `CLFFT_REQUEST_LIB_NOMEMALLOC`. `None` keeps the dump flag.
+pub fn configure(dump_programs: Option<bool>) {
+    // Made absolute now, so that the cache stays where it is when the program changes directory.
+    let cache_path = env::var_os("CLFFT_CACHE_PATH").and_then(|p| std::path::absolute(p).ok());
+    let mut settings = lock(&SETTINGS);
+    settings.cache_path = cache_path;
+    settings.avoid_scratch |= env::var_os("CLFFT_REQUEST_LIB_NOMEMALLOC").is_some();
+    settings.dump_programs = dump_programs.unwrap_or(settings.dump_programs);
+}
+
+/// The value for `Problem::avoid_scratch`.
+pub fn avoid_scratch() -> bool {
+    lock(&SETTINGS).avoid_scratch
+}
