@@ -11,6 +11,7 @@ pub mod capi;
 pub mod codegen;
 pub mod envelope;
 pub mod error;
+pub mod log;
 #[forbid(unsafe_code)]
 pub mod planner;
 #[forbid(unsafe_code)]

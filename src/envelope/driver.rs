@@ -23,8 +23,6 @@ impl Plain for u8 {}
 impl Plain for i32 {}
 impl Plain for u32 {}
 impl Plain for u64 {}
-impl Plain for f32 {}
-impl Plain for f64 {}
 impl Plain for usize {}
 impl Plain for *mut c_void {}
 
@@ -92,7 +90,7 @@ macro_rules! counted {
 }
 pub(crate) use counted;
 
-type Release = unsafe extern "system" fn(*mut c_void) -> cl_int;
+pub(crate) type Release = unsafe extern "system" fn(*mut c_void) -> cl_int;
 
 /// One counted reference, given back on drop.
 #[derive(Debug)]

@@ -13,7 +13,19 @@ use crate::error::Result;
 ///
 /// Its extras are only candidates: the runtime tries them when a schedule relies on them.
 pub fn probe(device: &Device) -> Result<Envelope> {
-    limits::from_environment(vendors::envelope(&device.facts()?))
+    device.facts()?.envelope()
+}
+
+impl Facts {
+    /// As `probe`.
+    pub fn envelope(&self) -> Result<Envelope> {
+        limits::from_environment(vendors::envelope(self))
+    }
+
+    /// Whether the driver makes a kernel's machine code only when it is first launched.
+    pub fn compiles_at_launch(&self) -> bool {
+        vendors::is_pocl_cpu(self)
+    }
 }
 
 /// How a tile is laid over work-items.
@@ -35,6 +47,17 @@ pub struct Extras {
     /// `-cl-nv-maxrregcount` bounds an item's registers, and a group whose registers then fit in
     /// `Envelope::register_bytes` launches.
     pub register_cap: bool,
+}
+
+impl Extras {
+    /// What both have.
+    pub fn common(self, other: Self) -> Self {
+        Self {
+            large_local_bytes: self.large_local_bytes.min(other.large_local_bytes),
+            fused_passes: self.fused_passes && other.fused_passes,
+            register_cap: self.register_cap && other.register_cap,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -35,11 +35,7 @@ const FAMILIES: &[Family] = &[
         ..OTHER
     },
     // PoCL's workers are pthreads with default attributes.
-    Family {
-        matches: |d| is_cpu(d) && d.platform_name == "Portable Computing Language",
-        stack_bytes: default_thread_stack,
-        ..CPU
-    },
+    Family { matches: is_pocl_cpu, stack_bytes: default_thread_stack, ..CPU },
     // Intel's workers have 4 MiB, but it also runs groups on the thread that waits for them.
     Family {
         matches: |d| is_cpu(d) && d.platform_name.contains("Intel"),
@@ -123,7 +119,8 @@ fn nvidia(portable: Envelope, capability: (u32, u32), own_driver: bool) -> Envel
     let whole = whole_part_units(capability);
     let share = |l2: u64| l2 * portable.compute_units.min(whole) / whole;
     let extras = Extras {
-        large_local_bytes: part.map(|part| part.1),
+        // The driver adds a few bytes of its own to each kernel.
+        large_local_bytes: part.map(|part| part.1 - KIB),
         fused_passes: capability >= (7, 0),
         register_cap: true,
     };
@@ -132,6 +129,10 @@ fn nvidia(portable: Envelope, capability: (u32, u32), own_driver: bool) -> Envel
         extras: if own_driver { extras } else { Extras::default() },
         ..portable
     }
+}
+
+pub(super) fn is_pocl_cpu(facts: &Facts) -> bool {
+    is_cpu(facts) && facts.platform_name == "Portable Computing Language"
 }
 
 fn is_cpu(facts: &Facts) -> bool {
@@ -182,7 +183,7 @@ mod tests {
             envelope(&Facts { capability, compute_units, ..gpu("NVIDIA CUDA", "", 0x10de) })
         };
         let h100 = part((9, 0), 132);
-        assert_eq!((h100.cache_bytes, h100.extras.large_local_bytes), (50 * MIB, Some(227 * KIB)));
+        assert_eq!((h100.cache_bytes, h100.extras.large_local_bytes), (50 * MIB, Some(226 * KIB)));
         assert!(h100.extras.fused_passes);
         assert!(part((9, 0), 16).cache_bytes < 8 * MIB);
         assert_eq!(part((6, 1), 20).extras, Extras { register_cap: true, ..Extras::default() });

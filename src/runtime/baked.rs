@@ -1,32 +1,101 @@
 //! A problem made ready to run on one device.
 
-use super::{Context, Device, Events, Request};
+use std::sync::{Arc, Mutex};
+
+use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_ARG_VALUE, CL_MEM_WRITE_ONLY};
+
+use super::assembly::{Assembly, Setback};
+use super::fallback::{Attempt, callback_local_bytes};
+use super::launcher::Launcher;
+use super::{BufferRef, Context, Device, Events, Request, Target, extras, lock};
 use crate::codegen::{self, Program};
-use crate::envelope;
+use crate::envelope::Envelope;
 use crate::error::{Error, ErrorKind, Result};
+use crate::log;
 use crate::planner::{self, Schedule};
-use crate::problem::Problem;
+use crate::problem::{CallbackScope, Placement, Precision, Problem};
 
 /// Any number of threads may enqueue it at once.
 pub struct Baked {
+    context: Context,
+    device: Device,
+    problem: Problem,
     schedule: Schedule,
     program: Program,
+    launcher: Mutex<Launcher>,
+    /// Baked at the first enqueue whose output cannot be read, if `program` would read it.
+    for_write_only: Mutex<Option<Arc<Baked>>>,
 }
 
 impl Baked {
+    /// Plans and builds, and plans again for as long as the result does not build or fit.
     /// `problem.callback_scope` is only the first to be tried.
     pub fn new(context: &Context, device: &Device, problem: &Problem) -> Result<Self> {
-        let schedule = planner::plan(problem, &envelope::probe(device)?)?;
-        Self::from_schedule(context, device, problem, schedule)
+        let target = Target::new(context, device)?;
+        let probed = target.facts.envelope()?;
+        let mut attempt = Attempt::new(admit(problem, &probed)?, probed.clone());
+        attempt.envelope.extras = extras::known(&target, probed.extras).unwrap_or(probed.extras);
+        let mut last_failure: Option<Error> = None;
+        let failure = loop {
+            let schedule = match planner::plan(&attempt.problem, &attempt.envelope) {
+                Ok(schedule) => schedule,
+                // What narrowed the envelope says more than that nothing fits in it.
+                Err(error) => break last_failure.unwrap_or(error),
+            };
+            let relied_on = schedule.extras;
+            let setback = match Self::assemble(&target, &probed, &attempt.problem, schedule) {
+                Ok(baked) => return Ok(baked),
+                Err(setback) => setback,
+            };
+            let failure = attempt.error(setback.clone());
+            if let Err(error) = attempt.retreat(setback, relied_on) {
+                break error;
+            }
+            let (scope, envelope) = (attempt.problem.callback_scope, &attempt.envelope);
+            log::note(format_args!("{failure}\nplanning again: {scope:?} callbacks, {envelope:?}"));
+            last_failure = Some(failure);
+        };
+        if failure.kind == ErrorKind::OpenCl(CL_BUILD_PROGRAM_FAILURE) {
+            log::print(format_args!("{failure}"));
+        }
+        Err(failure)
     }
 
+    /// Builds exactly this schedule, or fails.
     pub fn from_schedule(
-        _context: &Context,
-        _device: &Device,
+        context: &Context,
+        device: &Device,
         problem: &Problem,
         schedule: Schedule,
     ) -> Result<Self> {
-        Ok(Self { program: codegen::generate(&schedule, problem), schedule })
+        let target = Target::new(context, device)?;
+        let probed = target.facts.envelope()?;
+        Self::assemble(&target, &probed, problem, schedule)
+            .map_err(|setback| Attempt::new(problem.clone(), probed).error(setback))
+    }
+
+    fn assemble(
+        target: &Target,
+        envelope: &Envelope,
+        problem: &Problem,
+        schedule: Schedule,
+    ) -> std::result::Result<Self, Setback> {
+        let program = codegen::generate(&schedule, problem);
+        if program.kernels.is_empty() || program.slice == 0 {
+            return Err(Error::new(ErrorKind::Bug, "the generated program does nothing").into());
+        }
+        let (precision, relies_on) = (problem.precision, schedule.extras);
+        let steps =
+            Assembly { target, envelope, precision, program: &program, relies_on }.steps()?;
+        Ok(Self {
+            context: target.context.clone(),
+            device: target.device.clone(),
+            problem: problem.clone(),
+            schedule,
+            launcher: Mutex::new(Launcher::new(&target.context, &program, steps)),
+            program,
+            for_write_only: Mutex::new(None),
+        })
     }
 
     pub fn schedule(&self) -> &Schedule {
@@ -41,10 +110,64 @@ impl Baked {
         self.program.scratch_bytes
     }
 
+    /// Neither waits nor flushes.
+    ///
     /// # Safety
     /// The request's objects are live, its queue is of this context and device, and its buffers
     /// hold every element that the problem addresses.
-    pub unsafe fn enqueue(&self, _request: &Request) -> Result<Events> {
-        Err(Error::new(ErrorKind::NotImplemented, "the runtime cannot launch kernels"))
+    pub unsafe fn enqueue(&self, request: &Request) -> Result<Events> {
+        // SAFETY: by this function's contract. The second plan addresses the same elements.
+        unsafe {
+            if self.would_read_write_only(request)? {
+                return self.for_write_only()?.enqueue(request);
+            }
+            lock(&self.launcher).enqueue(&self.problem, &self.program, request)
+        }
     }
+
+    unsafe fn would_read_write_only(&self, request: &Request) -> Result<bool> {
+        if self.program.reads_output && self.problem.placement == Placement::Apart {
+            for &output in request.output.iter().filter(|output| !output.is_null()) {
+                // SAFETY: by the contract of `enqueue`.
+                if unsafe { BufferRef::new(output) }.flags()? & CL_MEM_WRITE_ONLY != 0 {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn for_write_only(&self) -> Result<Arc<Self>> {
+        let mut slot = lock(&self.for_write_only);
+        if let Some(baked) = &*slot {
+            return Ok(baked.clone());
+        }
+        // Sides that may overlap leave no room for working in the output.
+        let problem = Problem { placement: Placement::Overlapping, ..self.problem.clone() };
+        let baked = Self::new(&self.context, &self.device, &problem)?;
+        log::note(format_args!(
+            "the output is write-only, so this runs instead:\n{}",
+            baked.schedule
+        ));
+        Ok(slot.insert(baked.into()).clone())
+    }
+}
+
+/// The problem to try first, unless the device rules it out.
+fn admit(problem: &Problem, envelope: &Envelope) -> Result<Problem> {
+    if problem.precision == Precision::Double && !envelope.fp64 {
+        return Err(Error::new(ErrorKind::NoDouble, "the device has no double precision"));
+    }
+    let most = envelope.local_bytes;
+    if let Some(bytes) = callback_local_bytes(problem).find(|&bytes| bytes > most) {
+        let message =
+            format!("a callback asks for {bytes} bytes of local memory, of {most} in all");
+        return Err(Error::new(ErrorKind::OpenCl(CL_INVALID_ARG_VALUE), message));
+    }
+    let mut problem = problem.clone();
+    if callback_local_bytes(&problem).sum::<u64>() > most {
+        // They cannot both be in one kernel.
+        problem.callback_scope = CallbackScope::Separate;
+    }
+    Ok(problem)
 }

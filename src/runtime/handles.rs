@@ -2,8 +2,8 @@
 
 use opencl_sys::*;
 
-use crate::envelope::Device;
-use crate::envelope::driver::{Plain, counted, query, query_list};
+use crate::envelope::driver::{Plain, check, counted, query, query_list};
+use crate::envelope::{Device, Facts};
 use crate::error::Result;
 
 counted! {
@@ -22,6 +22,35 @@ impl Context {
         })?;
         // SAFETY: a live context's devices are live.
         devices.into_iter().map(|device| unsafe { Device::retain(device) }).collect()
+    }
+}
+
+/// Where a plan is baked.
+pub(super) struct Target {
+    pub context: Context,
+    pub device: Device,
+    pub facts: Facts,
+}
+
+impl Target {
+    pub fn new(context: &Context, device: &Device) -> Result<Self> {
+        Ok(Self { context: context.clone(), device: device.clone(), facts: device.facts()? })
+    }
+
+    /// These name the target for as long as something holds on to the context and the device.
+    pub fn addresses(&self) -> [usize; 2] {
+        [self.context.raw() as usize, self.device.raw() as usize]
+    }
+
+    /// A new context on the first device.
+    #[cfg(test)]
+    pub fn first() -> Self {
+        let ids = opencl3::device::get_all_devices(CL_DEVICE_TYPE_ALL).unwrap();
+        let device = opencl3::device::Device::new(*ids.first().expect("an OpenCL device"));
+        let context = opencl3::context::Context::from_device(&device).unwrap();
+        // SAFETY: the context was just made.
+        let context = unsafe { Context::retain(context.get()) }.unwrap();
+        Self::new(&context, &context.devices().unwrap()[0]).unwrap()
     }
 }
 
@@ -80,6 +109,11 @@ impl BufferRef {
         self.value(CL_MEM_CONTEXT)
     }
 
+    /// 0 unless it lies in the caller's own memory.
+    pub fn host_address(self) -> Result<usize> {
+        self.value(CL_MEM_HOST_PTR)
+    }
+
     /// False for an image or a pipe.
     pub fn is_buffer(self) -> Result<bool> {
         Ok(self.value::<u32>(CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER)
@@ -111,6 +145,45 @@ pub struct Event(cl_event);
 unsafe impl Send for Event {}
 
 impl Event {
+    /// # Safety
+    /// The caller gives up one reference to the event `raw`.
+    pub(super) unsafe fn adopt(raw: cl_event) -> Self {
+        Self(raw)
+    }
+
+    pub fn raw(&self) -> cl_event {
+        self.0
+    }
+
+    /// A further reference to the same event.
+    pub(super) fn share(&self) -> Result<Self> {
+        // SAFETY: the event is live.
+        check("clRetainEvent", unsafe { clRetainEvent(self.0) }).map(|()| Self(self.0))
+    }
+
+    /// `CL_COMPLETE`, something larger if it is still to come, or something negative if it failed.
+    pub(super) fn status(&self) -> Result<cl_int> {
+        query("clGetEventInfo", |size, out, needed| {
+            // SAFETY: the event is live, and `out` holds `size` bytes.
+            unsafe { clGetEventInfo(self.0, CL_EVENT_COMMAND_EXECUTION_STATUS, size, out, needed) }
+        })
+    }
+
+    /// Fails if the command did.
+    pub(super) fn wait(&self) -> Result<()> {
+        // SAFETY: the event is live.
+        check("clWaitForEvents", unsafe { clWaitForEvents(1, &self.0) })
+    }
+
+    /// Makes later commands of `queue` wait for this event, if the driver lets us.
+    ///
+    /// # Safety
+    /// `queue` is live.
+    pub(super) unsafe fn hold_back(&self, queue: cl_command_queue) {
+        // SAFETY: the event is live, and so is the queue by this function's contract.
+        unsafe { clEnqueueBarrierWithWaitList(queue, 1, &self.0, std::ptr::null_mut()) };
+    }
+
     /// Hands the reference over to the caller.
     pub fn into_raw(self) -> cl_event {
         std::mem::ManuallyDrop::new(self).0

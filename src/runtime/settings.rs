@@ -30,3 +30,12 @@ pub fn configure(dump_programs: Option<bool>) {
 pub fn avoid_scratch() -> bool {
     lock(&SETTINGS).avoid_scratch
 }
+
+pub(super) fn current() -> Settings {
+    lock(&SETTINGS).clone()
+}
+
+/// So that nothing of ours is left on the heap. The next setup reads it again.
+pub(super) fn forget_cache_path() {
+    lock(&SETTINGS).cache_path = None;
+}

@@ -1,0 +1,128 @@
+//! Gets all that a program needs onto the device, and checks that it fits there.
+
+use std::sync::{Arc, OnceLock};
+
+use super::launcher::Step;
+use super::objects::Executable;
+use super::{Target, extras, parallel, programs, uploads};
+use crate::codegen::{Arg, ENTRY, Kernel, Program};
+use crate::envelope::{Envelope, Extras};
+use crate::error::{Error, Result};
+use crate::problem::Precision;
+use crate::tables::Table;
+
+/// Why a schedule cannot be used, as far as another might do better.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Setback {
+    /// It relies on extras other than these, which are the ones that work.
+    Extras(Extras),
+    Build {
+        error: Error,
+        has_callback: bool,
+    },
+    Group {
+        wanted: u64,
+        most: u64,
+    },
+    Local {
+        wanted: u64,
+        most: u64,
+    },
+    Other(Error),
+}
+
+impl From<Error> for Setback {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+pub(super) struct Assembly<'a> {
+    pub target: &'a Target,
+    /// As probed, however far the schedule's own was narrowed.
+    pub envelope: &'a Envelope,
+    pub precision: Precision,
+    pub program: &'a Program,
+    pub relies_on: Extras,
+}
+
+fn tables(kernel: &Kernel) -> impl Iterator<Item = &Table> {
+    kernel
+        .args
+        .iter()
+        .filter_map(|arg| if let Arg::Table(table) = arg { Some(table) } else { None })
+}
+
+impl Assembly<'_> {
+    pub fn steps(&self) -> std::result::Result<Vec<Step>, Setback> {
+        let Self { target, precision, program: Program { kernels, .. }, .. } = *self;
+        let tables_used: Vec<_> = kernels.iter().flat_map(tables).collect();
+        let probes = self.relies_on != Extras::default();
+        let slow = kernels.iter().filter(|kernel| !programs::is_ready(target, kernel)).count()
+            + tables_used.iter().filter(|table| uploads::is_slow(target, table, precision)).count()
+            + usize::from(probes && extras::known(target, self.envelope.extras).is_none());
+
+        let working = OnceLock::new();
+        let executables: Vec<_> = kernels.iter().map(|_| OnceLock::new()).collect();
+        let uploaded: Vec<_> = tables_used.iter().map(|_| OnceLock::new()).collect();
+        type Job<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
+        fn job<'a, T: Send + Sync>(
+            slot: &'a OnceLock<Result<T>>,
+            make: impl FnOnce() -> Result<T> + Send + 'a,
+        ) -> Job<'a> {
+            Box::new(|| slot.get_or_init(make).as_ref().map(drop).map_err(Error::clone))
+        }
+        let probe = probes.then(|| job(&working, || extras::confirm(target, self.envelope.extras)));
+        let builds = kernels.iter().zip(&executables);
+        let builds = builds.map(|(k, slot)| job(slot, move || programs::get(target, k, precision)));
+        let uploads = tables_used.iter().zip(&uploaded);
+        let uploads =
+            uploads.map(|(t, slot)| job(slot, move || uploads::get(target, t, precision)));
+        let jobs = probe.into_iter().chain(builds).chain(uploads);
+        let outcome = parallel::for_each(jobs, slow, |job| job());
+
+        let working = working.into_inner().transpose()?.unwrap_or_default();
+        if working.common(self.relies_on) != self.relies_on {
+            return Err(Setback::Extras(working));
+        }
+        for (kernel, executable) in kernels.iter().zip(&executables) {
+            if let Some(Err(error)) = executable.get() {
+                return Err(Setback::Build {
+                    error: error.clone(),
+                    has_callback: kernel.has_callback,
+                });
+            }
+        }
+        outcome?;
+        let mut uploaded = finished(uploaded);
+        let step = |(kernel, executable): (&Kernel, Arc<Executable>)| {
+            let own_tables = uploaded.by_ref().take(tables(kernel).count()).collect();
+            let step = Step::new(kernel, executable.kernel(ENTRY)?, executable, own_tables);
+            self.check_fit(kernel, &step, working).map(|()| step)
+        };
+        kernels.iter().zip(finished(executables)).map(step).collect()
+    }
+
+    fn check_fit(
+        &self,
+        kernel: &Kernel,
+        step: &Step,
+        working: Extras,
+    ) -> std::result::Result<(), Setback> {
+        let Self { target, envelope, .. } = *self;
+        let (wanted, most) = (kernel.group_size, step.object().max_group(&target.device)?);
+        // NVIDIA reports 256 for any kernel. Where the probe has launched more, we go by that.
+        if wanted > most && !extras::confirm(target, envelope.extras)?.register_cap {
+            return Err(Setback::Group { wanted, most });
+        }
+        let large = self.relies_on.large_local_bytes.and(working.large_local_bytes);
+        // The probe's kernel had the driver's own few bytes on top of its array, too.
+        let most = large.map_or(envelope.local_bytes, |bytes| bytes + 16);
+        let wanted = step.object().local_bytes(&target.device)?;
+        if wanted > most { Err(Setback::Local { wanted, most }) } else { Ok(()) }
+    }
+}
+
+fn finished<T>(slots: Vec<OnceLock<Result<T>>>) -> impl Iterator<Item = T> {
+    slots.into_iter().filter_map(OnceLock::into_inner).flatten()
+}

@@ -1,0 +1,250 @@
+//! Enqueues a program's kernels, slice by slice.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use opencl_sys::{CL_MEM_READ_WRITE, cl_event};
+
+use super::arguments::{Sources, Stamp};
+use super::objects::{Executable, KernelObject, Range, host_size};
+use super::uploads::Upload;
+use super::workspace::{Pool, Workspace, tmp_serves};
+use super::{Buffer, Context, Event, Events, Request};
+use crate::codegen::{Arg, Kernel, Program};
+use crate::error::Result;
+use crate::log;
+use crate::problem::Problem;
+
+/// One kernel of a program, with what it needs and the arguments that it holds.
+pub(super) struct Step {
+    object: KernelObject,
+    _executable: Arc<Executable>,
+    /// One for each `Arg::Table`, in order.
+    tables: Vec<Arc<Upload>>,
+    stamps: Vec<Option<Stamp>>,
+}
+
+impl Step {
+    pub fn new(
+        kernel: &Kernel,
+        object: KernelObject,
+        executable: Arc<Executable>,
+        tables: Vec<Arc<Upload>>,
+    ) -> Self {
+        Self { object, _executable: executable, tables, stamps: vec![None; kernel.args.len()] }
+    }
+
+    pub fn object(&self) -> &KernelObject {
+        &self.object
+    }
+
+    /// # Safety
+    /// The buffers of `sources` are null or live.
+    unsafe fn bind<'a>(
+        &mut self,
+        kernel: &Kernel,
+        sources: &Sources,
+        counters: &mut impl Iterator<Item = &'a Buffer>,
+    ) -> Result<()> {
+        let mut tables = self.tables.iter().map(|table| &table.buffer);
+        for (index, (arg, held)) in kernel.args.iter().zip(&mut self.stamps).enumerate() {
+            let (value, stamp) = sources.get(arg, || {
+                let own = if let Arg::Table(_) = arg { tables.next() } else { counters.next() };
+                own.expect("each table and counter has a buffer").raw()
+            });
+            if held.take() != Some(stamp) {
+                // SAFETY: by this function's contract, and our own buffers are live.
+                unsafe { self.object.set(index, value) }?;
+            }
+            *held = Some(stamp);
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct Launcher {
+    context: Context,
+    steps: Vec<Step>,
+    pool: Pool,
+    /// The words of each `Arg::Counters` of the program, in order.
+    counter_words: Vec<u64>,
+    enqueues: Stamp,
+}
+
+/// How far one transform has been enqueued.
+#[derive(Default)]
+struct Progress {
+    begun: bool,
+    events: Events,
+}
+
+impl Launcher {
+    pub fn new(context: &Context, program: &Program, steps: Vec<Step>) -> Self {
+        let args = program.kernels.iter().flat_map(|kernel| &kernel.args);
+        let words = |arg: &Arg| if let Arg::Counters(words) = arg { Some(*words) } else { None };
+        let (pool, counter_words) = (Pool::new(program.scratch_bytes), args.filter_map(words));
+        let counter_words = counter_words.collect();
+        Self { context: context.clone(), steps, pool, counter_words, enqueues: 0 }
+    }
+
+    /// # Safety
+    /// As for `Baked::enqueue`, and `program` is the one that the steps were made from.
+    pub unsafe fn enqueue(
+        &mut self,
+        problem: &Problem,
+        program: &Program,
+        request: &Request,
+    ) -> Result<Events> {
+        self.enqueues += 1;
+        let bytes = program.scratch_bytes;
+        // SAFETY: by this function's contract.
+        let own_bytes = if bytes == 0 || unsafe { tmp_serves(request, bytes) } { 0 } else { bytes };
+        let has_counters = !self.counter_words.is_empty();
+        let mut workspace = None;
+        if own_bytes > 0 || has_counters {
+            // When memory is short, give back ours, so that a second try has a better chance.
+            workspace =
+                Some(self.workspace(request, own_bytes).inspect_err(|_| self.pool.clear())?);
+        }
+        // Scratch on an in-order queue needs no event, since it matters neither when its
+        // commands end nor whether they succeed.
+        let tracked = workspace.is_some() && (has_counters || !request.queue.in_order);
+        let launch = Request {
+            tmp: if own_bytes == 0 && bytes > 0 { request.tmp } else { null_mut() },
+            wants_last_event: request.wants_last_event || tracked,
+            ..*request
+        };
+        let mut progress = Progress::default();
+        // SAFETY: by this function's contract.
+        let outcome = unsafe { self.run(problem, program, &launch, &mut workspace, &mut progress) };
+        let mut events = progress.events;
+        if let Err(error) = outcome {
+            if let Some(event) = events.last.filter(|_| !request.queue.in_order) {
+                // The caller gets no event, so what they enqueue next could overtake our kernels.
+                // SAFETY: the queue is live.
+                unsafe { event.hold_back(request.queue.raw) };
+            }
+            return Err(error);
+        }
+        let event = match (tracked, request.wants_last_event) {
+            (false, _) => None,
+            (true, false) => events.last.take(),
+            // Without a second reference, the workspace is merely not used again.
+            (true, true) => events.last.as_ref().and_then(|event| event.share().ok()),
+        };
+        if let Some(workspace) = workspace.filter(|_| event.is_some() == tracked) {
+            self.pool.put(workspace, request, event);
+        }
+        Ok(Events { last: events.last.filter(|_| request.wants_last_event), ..events })
+    }
+
+    fn workspace(&mut self, request: &Request, scratch_bytes: u64) -> Result<Workspace> {
+        let zeros = |&words: &u64| {
+            let bytes = vec![0; host_size(4 * words.max(1))?];
+            Buffer::holding(&self.context, CL_MEM_READ_WRITE, &bytes)
+        };
+        let mut workspace = match self.pool.take(request) {
+            Some(workspace) => workspace,
+            None => Workspace {
+                stamp: self.enqueues,
+                scratch: None,
+                counters: self.counter_words.iter().map(zeros).collect::<Result<_>>()?,
+                parity: false,
+            },
+        };
+        if scratch_bytes > 0 && workspace.scratch.is_none() {
+            workspace.scratch = Some((Buffer::new(&self.context, scratch_bytes)?, self.enqueues));
+        }
+        Ok(workspace)
+    }
+
+    /// Here `request.tmp` is null unless it is to be used.
+    unsafe fn run(
+        &mut self,
+        problem: &Problem,
+        program: &Program,
+        request: &Request,
+        workspace: &mut Option<Workspace>,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let (batch, own) = (problem.batch, workspace.as_ref());
+        let counters = own.map_or(&[][..], |own| &own.counters);
+        let scratch = own.and_then(|own| own.scratch.as_ref()).filter(|_| request.tmp.is_null());
+        let mut sources = Sources {
+            request,
+            serial: self.enqueues,
+            precision: problem.precision,
+            scratch: scratch.map_or((request.tmp, self.enqueues), |own| (own.0.raw(), own.1)),
+            counters_stamp: own.map_or(0, |own| own.stamp),
+            parity: own.is_some_and(|own| own.parity),
+            input_offset: request.input_offset,
+            output_offset: request.output_offset,
+            count: 0,
+        };
+        let mut done = 0;
+        while done < batch.n {
+            sources.count = program.slice.min(batch.n - done);
+            sources.input_offset = request.input_offset + done * batch.in_stride;
+            sources.output_offset = request.output_offset + done * batch.out_stride;
+            done += sources.count;
+            // All are bound first, so that a refused argument finds the caller's data untouched.
+            progress.insist(|_| {
+                let mut counters = counters.iter();
+                let mut steps = self.steps.iter_mut().zip(&program.kernels);
+                // SAFETY: by the contract of `enqueue`.
+                steps.try_for_each(|(step, k)| unsafe { step.bind(k, &sources, &mut counters) })
+            })?;
+            for (index, (step, kernel)) in self.steps.iter_mut().zip(&program.kernels).enumerate() {
+                let items = host_size(kernel.grid.groups(sources.count) * kernel.group_size)?;
+                let range = Range { items, group: kernel.group_size as usize };
+                let is_last = done == batch.n && index + 1 == program.kernels.len();
+                // SAFETY: by the contract of `enqueue`.
+                unsafe { progress.launch(&mut step.object, range, request, is_last) }?;
+            }
+            sources.parity ^= true;
+        }
+        let parity = sources.parity;
+        workspace.iter_mut().for_each(|workspace| workspace.parity = parity);
+        Ok(())
+    }
+}
+
+impl Progress {
+    /// Once a kernel is enqueued, a transform in place has changed its input, and the caller cannot
+    /// repeat the call. So from then on we repeat a refused step ourselves.
+    fn insist<T>(&self, mut step: impl FnMut(&Self) -> Result<T>) -> Result<T> {
+        step(self).or_else(|error| {
+            if !self.begun {
+                return Err(error);
+            }
+            log::note(format_args!("in the middle of a transform, {error}; trying again"));
+            step(self)
+        })
+    }
+
+    unsafe fn launch(
+        &mut self,
+        kernel: &mut KernelObject,
+        range: Range,
+        request: &Request,
+        is_last: bool,
+    ) -> Result<()> {
+        let in_order = request.queue.in_order;
+        let is_first = !self.begun && request.wants_first_event;
+        let as_last = if is_last { request.wants_last_event } else { !in_order };
+        let event = self.insist(|Self { begun, events }| {
+            let before = events.last.as_ref().filter(|_| !in_order);
+            let before: Option<cl_event> = before.map(Event::raw);
+            let wait = if *begun { before.as_slice() } else { request.wait };
+            // SAFETY: by the contract of `Launcher::enqueue`.
+            unsafe { kernel.launch(request.queue.raw, range, wait, is_first || as_last) }
+        })?;
+        self.begun = true;
+        self.events.last = event;
+        if is_first {
+            self.events.first =
+                self.insist(|own| own.events.last.as_ref().map(Event::share).transpose())?;
+        }
+        Ok(())
+    }
+}

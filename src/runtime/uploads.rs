@@ -1,0 +1,115 @@
+//! Puts tables on the device, and shares them between plans.
+
+use std::sync::Arc;
+
+use opencl_sys::CL_MEM_READ_ONLY;
+
+use super::objects::PrivateQueue;
+use super::shared::Shared;
+use super::{Baked, Buffer, Context, Device, Request, Target, parallel};
+use crate::error::Result;
+use crate::problem::{
+    Axis, CallbackScope, Kind, Layout, Placement, Precision, Problem, Repeat, Side,
+};
+use crate::tables::{DeviceRecipe, Table};
+
+/// Bytes of tables that are kept although no plan uses them.
+const IDLE_BYTES: u64 = 64 << 20;
+/// What the smallest table counts as, which bounds their number.
+const LEAST_WEIGHT: u64 = 128 << 10;
+/// `Table::bytes` makes a part of any longer table at the cost of that part.
+const LONGEST_WHOLE_TABLE: u64 = 1 << 22;
+const PIECE_ENTRIES: u64 = 1 << 18;
+/// Below this, making a table takes less time than starting a thread.
+const LEAST_SLOW_ENTRIES: u64 = 1 << 12;
+
+pub(super) struct Upload {
+    pub buffer: Buffer,
+    // The cache knows these by address.
+    _owners: (Context, Device),
+}
+
+static TABLES: Shared<([usize; 2], Precision, Table), Upload> = Shared::new(IDLE_BYTES);
+
+pub(super) fn is_slow(target: &Target, table: &Table, precision: Precision) -> bool {
+    table.entries() >= LEAST_SLOW_ENTRIES
+        && TABLES.peek(&(target.addresses(), precision, table.clone())).is_none()
+}
+
+pub(super) fn get(target: &Target, table: &Table, precision: Precision) -> Result<Arc<Upload>> {
+    let weight = bytes(table, precision).max(LEAST_WEIGHT);
+    TABLES.get(&(target.addresses(), precision, table.clone()), weight, || {
+        let buffer = match table.device_recipe() {
+            Some(recipe) => from_recipe(target, &recipe, precision)?,
+            None if table.entries() > LONGEST_WHOLE_TABLE => in_pieces(target, table, precision)?,
+            None => whole(target, table, precision)?,
+        };
+        Ok(Upload { buffer, _owners: (target.context.clone(), target.device.clone()) })
+    })
+}
+
+pub(super) fn clear() {
+    TABLES.clear();
+}
+
+fn bytes(table: &Table, precision: Precision) -> u64 {
+    table.entries().saturating_mul(table.entry_bytes(precision))
+}
+
+fn whole(target: &Target, table: &Table, precision: Precision) -> Result<Buffer> {
+    let mut bytes = table.bytes(0..table.entries(), precision);
+    // OpenCL has no empty buffers.
+    bytes.resize(bytes.len().max(1), 0);
+    Buffer::holding(&target.context, CL_MEM_READ_ONLY, &bytes)
+}
+
+fn in_pieces(target: &Target, table: &Table, precision: Precision) -> Result<Buffer> {
+    let buffer = Buffer::new(&target.context, bytes(table, precision))?;
+    let queue = PrivateQueue::new(&target.context, &target.device)?;
+    let entries = table.entries();
+    let starts = (0..entries).step_by(PIECE_ENTRIES as usize);
+    parallel::for_each(starts, usize::MAX, |start| {
+        let piece = table.bytes(start..entries.min(start + PIECE_ENTRIES), precision);
+        queue.write(&buffer, start * table.entry_bytes(precision), &piece)
+    })?;
+    queue.finish()?;
+    Ok(buffer)
+}
+
+fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> Result<Buffer> {
+    let Target { context, device, .. } = target;
+    let n = recipe.seed.entries();
+    let line = Axis { n, in_stride: 1, out_stride: 1, in_len: n, out_len: n };
+    let digits = recipe.reorder.iter().copied().filter(|digit| digit.n > 1).collect();
+    let spectrum = Buffer::new(context, bytes(&recipe.seed, precision))?;
+    let table = in_pieces(target, &recipe.seed, precision)?;
+    let queue = PrivateQueue::new(context, device)?;
+    let run = |problem: Problem, input: &Buffer, output: &Buffer, scale| {
+        let baked = Baked::new(context, device, &problem)?;
+        let request = Request::new(queue.info(), input.raw(), output.raw());
+        // SAFETY: both buffers hold the `n` entries that both problems address.
+        let events =
+            unsafe { baked.enqueue(&Request { scale, wants_last_event: true, ..request }) }?;
+        events.last.map_or(Ok(()), |event| event.wait())
+    };
+    run(complex_problem(precision, vec![line], Vec::new()), &table, &spectrum, recipe.scale)?;
+    run(complex_problem(precision, Vec::new(), digits), &spectrum, &table, 1.0)?;
+    Ok(table)
+}
+
+fn complex_problem(precision: Precision, axes: Vec<Axis>, repeats: Vec<Repeat>) -> Problem {
+    let side = Side { layout: Layout::Interleaved, half: false, callback: None };
+    Problem {
+        precision,
+        kind: Kind::Complex,
+        axes,
+        repeats,
+        batch: Repeat { n: 1, in_stride: 0, out_stride: 0 },
+        input: side.clone(),
+        output: side,
+        placement: Placement::Apart,
+        callback_scope: CallbackScope::Shared,
+        scratch_cap: None,
+        avoid_scratch: false,
+    }
+}
