@@ -1,0 +1,93 @@
+# `make help` lists the targets; docs/install.md explains them.
+
+PREFIX ?= /usr/local
+CARGO_TARGET_DIR ?= target
+SAMPLE ?= 300
+SEED ?= 1
+# Paths reach the recipes through the environment, where spaces and quotes are harmless.
+export PREFIX LIBDIR DESTDIR CARGO_TARGET_DIR IMAGE
+
+# Tests and examples use the product as users do: installed, here under build/prefix.
+STAGE = "$$PWD/build/prefix"
+EXAMPLES = PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig:"$$PKG_CONFIG_PATH" \
+	$(MAKE) --no-print-directory -C examples OUT=../build/examples
+ON_POCL = scripts/on-pocl.sh
+
+# With this stamp up to date, `sudo make install` does not need root to have Rust.
+BUILT = $(CARGO_TARGET_DIR)/release/up-to-date
+SOURCES = Cargo.toml Cargo.lock build.rs $(shell find $(wildcard src kernels bench))
+
+.PHONY: all help demo examples install uninstall stage deb crate bench \
+	test test-packaging test-clients test-clients-quick lint clean
+.NOTPARALLEL:
+
+all: $(BUILT) ## build the libraries and the clfft tool
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-19s %s\n", $$1, $$2 }' Makefile
+
+$(BUILT): $(SOURCES)
+	@scripts/need.sh build
+	cargo build --release --locked
+	@touch $@
+
+demo: ## set up, build and low-pass filter IMAGE=file, or a generated picture
+	@scripts/need.sh build driver examples
+	@$(MAKE) --no-print-directory stage
+	@$(EXAMPLES) -s ../build/examples/lowpass
+	@build/examples/lowpass -o build/lowpass.png $${IMAGE:+"$$IMAGE"}
+
+examples: stage ## build and run the C and C++ examples
+	@scripts/need.sh driver examples c++
+	@$(EXAMPLES) run
+
+install: all ## install under PREFIX=/usr/local (also LIBDIR=, DESTDIR=)
+	@scripts/install.sh
+
+uninstall: ## undo an install, given the same variables
+	@scripts/install.sh --undo
+
+stage: all
+	@PREFIX=$(STAGE) LIBDIR= DESTDIR= scripts/install.sh --quiet
+
+deb: all ## build a Debian package that stands in for libclfft2 and libclfft-dev
+	@scripts/need.sh deb
+	@scripts/deb.sh build
+
+crate: ## build the source package, and check that it compiles
+	@scripts/need.sh build
+	cargo package --locked
+
+bench: all ## time this library and its peers (CASES="case ...", ARGS="option ...")
+	@scripts/need.sh driver
+	bench/get-peers.sh
+	"$$CARGO_TARGET_DIR/release/clfft" bench $(ARGS) $(CASES)
+
+test: ## set up and run the Rust and C tests on PoCL
+	@scripts/need.sh build pocl examples c++ test
+	$(ON_POCL) cargo test --locked
+	$(ON_POCL) $(MAKE) --no-print-directory examples
+	$(ON_POCL) capi-tests/run.sh $(STAGE)
+
+test-packaging: all ## check the installed tree and the packages as their users do
+	@scripts/need.sh pocl examples c++ cmake deb
+	$(ON_POCL) packaging-tests/run.sh
+
+test-clients-quick: stage ## run Debian's clFFT-client, gpyfft and ufo on this library
+	@scripts/need.sh driver clients
+	client-tests/programs.sh $(STAGE)/lib
+
+test-clients: test-clients-quick ## the same, then clFFT's own suite (SAMPLE=300, SEED=1)
+	@scripts/need.sh c++ suite
+	client-tests/build-suite.sh $(STAGE) build/suite
+	client-tests/run-suite.sh -n $(SAMPLE) -s $(SEED) $(STAGE)/lib build/suite
+
+lint: ## rustfmt, clippy and shellcheck
+	@scripts/need.sh build lint
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x
+
+clean: ## remove everything that was built or downloaded
+	cargo clean
+	rm -rf build

@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# Usage: need.sh GROUP...
+# Installs what the named groups lack on Debian and Ubuntu. Elsewhere it says what to install.
+set -euo pipefail
+
+packages=()
+descriptions=()
+
+# want PACKAGE DESCRIPTION PROBE...: the package is needed if the probe fails.
+want() {
+    if ! "${@:3}" >/dev/null 2>&1 && [[ " ${packages[*]:-} " != *" $1 "* ]]; then
+        packages+=("$1")
+        descriptions+=("$2")
+    fi
+}
+
+program() { command -v "$1"; }
+header() { echo "#include <$1>" | "${CC:-cc}" -E -x c -; }
+cxx_header() { echo "#include <$1>" | "${CXX:-c++}" -E -x c++ -; }
+library() { echo 'int main(void) { return 0; }' | "${CC:-cc}" -x c - -o /dev/null "-l$1"; }
+python_module() { /usr/bin/python3 -c "import importlib.util as u; exit(not u.find_spec('$1'))"; }
+ufo_filter() { ufo-query --list | grep -x "$1"; }
+driver() { [[ -n ${OCL_ICD_VENDORS:-} ]] || compgen -G "/etc/OpenCL/vendors/$1.icd"; }
+
+want_group() {
+    case $1 in
+    build)
+        if ! program cargo >/dev/null; then
+            echo "Rust's cargo is not on the PATH. Install Rust from https://rustup.rs." >&2
+            echo "To install with sudo, first run plain 'make' as yourself." >&2
+            exit 1
+        fi
+        want gcc "a C compiler" program "${CC:-cc}"
+        want libc6-dev "the C library's headers" header stdio.h
+        want ocl-icd-opencl-dev "the OpenCL loader" library OpenCL
+        want opencl-c-headers "the OpenCL headers" header CL/cl.h
+        ;;
+    driver) want pocl-opencl-icd "an OpenCL driver, such as PoCL for the CPU" driver '*' ;;
+    pocl) want pocl-opencl-icd "PoCL, an OpenCL driver for the CPU" driver 'pocl*' ;;
+    c++) want g++ "a C++ compiler" program "${CXX:-c++}" ;;
+    cmake) want cmake "CMake" program cmake ;;
+    deb) want dpkg-dev "Debian's packaging tools" program dpkg-shlibdeps ;;
+    lint) want shellcheck "ShellCheck" program shellcheck ;;
+    examples)
+        want pkg-config "pkg-config" program pkg-config
+        want libstb-dev "the stb image library" header stb/stb_image.h
+        ;;
+    test)
+        want binutils "nm and readelf" program readelf
+        want oclgrind "Oclgrind, an OpenCL simulator" program oclgrind
+        want valgrind "Valgrind" program valgrind
+        ;;
+    clients)
+        want clfft-client "clFFT's command-line client" program clFFT-client
+        want python3-gpyfft "gpyfft" python_module gpyfft
+        want python3-pytest "pytest" python_module pytest
+        want libufo-bin "ufo-launch" program ufo-launch
+        want ufo-filters "ufo's filters" ufo_filter ifft
+        ;;
+    suite)
+        want dpkg-dev "dpkg-source" program dpkg-source
+        want libgtest-dev "GoogleTest" cxx_header gtest/gtest.h
+        want libboost-program-options-dev "Boost.Program_options" library boost_program_options
+        want libfftw3-dev "FFTW" header fftw3.h
+        ;;
+    *)
+        echo "need.sh: there is no group '$1'" >&2
+        exit 2
+        ;;
+    esac
+}
+
+for group in "$@"; do
+    want_group "$group"
+done
+((${#packages[@]})) || exit 0
+
+echo "This machine lacks:"
+for i in "${!packages[@]}"; do
+    echo "  ${descriptions[i]} (Debian package ${packages[i]})"
+done
+
+if [[ ! -e /etc/debian_version ]]; then
+    echo "Install these with your system's package manager, then run the command again." >&2
+    exit 1
+fi
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+echo "Installing them with apt-get."
+# One unreachable repository fails the update, but need not stop the installation.
+"${as_root[@]}" apt-get -qq update || true
+if ! "${as_root[@]}" apt-get -qq -y -o DPkg::Lock::Timeout=120 --no-install-recommends \
+    install "${packages[@]}" >/dev/null; then
+    echo "That failed. Run this as root, then try again: apt-get install ${packages[*]}" >&2
+    exit 1
+fi

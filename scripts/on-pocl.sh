@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Runs a command with PoCL as the only OpenCL driver, unless OCL_ICD_VENDORS already names others.
+set -euo pipefail
+
+if [[ -z ${OCL_ICD_VENDORS:-} ]]; then
+    export OCL_ICD_VENDORS=$PWD/build/pocl-only
+    mkdir -p "$OCL_ICD_VENDORS"
+    cp /etc/OpenCL/vendors/pocl*.icd "$OCL_ICD_VENDORS"
+fi
+exec "$@"

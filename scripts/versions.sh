@@ -1,0 +1,12 @@
+# shellcheck shell=bash
+# The two version numbers, each read from the one file that states it.
+
+# This project's own version.
+package_version() { sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q}' Cargo.toml; }
+
+# The version of clFFT whose interface the library implements.
+api_version() {
+    awk '$1 == "#define" { number[$2] = $3 + 0 }
+         END { print number["clfftVersionMajor"] "." number["clfftVersionMinor"] "." number["clfftVersionPatch"] }' \
+        include/clFFT.version.h
+}
