@@ -1,0 +1,3 @@
+int run_backend(void);
+
+int main(void) { return run_backend(); }
