@@ -1,6 +1,11 @@
 //! Why a call failed: a kind, which becomes the status code, and a text for people.
 
+use std::cell::Cell;
 use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
+
+use opencl3::error_codes::CL_INVALID_ARG_VALUE;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -26,6 +31,22 @@ impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
     }
+
+    pub fn opencl(status: i32, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::OpenCl(status), message)
+    }
+
+    pub fn bad_value(message: impl Into<String>) -> Self {
+        Self::opencl(CL_INVALID_ARG_VALUE, message)
+    }
+
+    pub fn not_implemented(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::NotImplemented, message)
+    }
+
+    pub fn invalid_plan(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidPlan, message)
+    }
 }
 
 impl fmt::Display for Error {
@@ -35,3 +56,52 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+thread_local! {
+    /// It has no destructor, so it outlives every other destructor of its thread.
+    static CONTAINED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work`, and turns a panic into `ErrorKind::Bug` without printing it.
+pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    silence_contained_panics();
+    let outer = CONTAINED.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    CONTAINED.set(outer);
+    outcome.unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Err(Error::new(ErrorKind::Bug, format!("a fault in the library: {text}")))
+    })
+}
+
+/// A Rust host that links us statically shares the panic hook, so its own panics pass through.
+fn silence_contained_panics() {
+    type Hook = Box<dyn Fn(&panic::PanicHookInfo) + Send + Sync>;
+    // Kept outside the closure, which then needs no allocation that `dlclose` would strand.
+    static HOSTS: OnceLock<Hook> = OnceLock::new();
+    if HOSTS.get().is_some() || std::thread::panicking() {
+        return;
+    }
+    HOSTS.get_or_init(|| {
+        let hosts = panic::take_hook();
+        panic::set_hook(Box::new(|info| match HOSTS.get() {
+            Some(hosts) if !CONTAINED.get() => hosts(info),
+            _ => crate::log::note(format_args!("{info}")),
+        }));
+        hosts
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_bug_with_its_text() {
+        let error = contain::<()>(|| panic!("radix {}", 7)).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Bug);
+        assert!(error.message.ends_with("radix 7"));
+        assert!(!CONTAINED.get());
+    }
+}

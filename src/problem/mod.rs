@@ -1,6 +1,10 @@
 //! A checked transform in canonical form: all that the planner needs to know of a plan.
 
+mod draft;
+
 use std::sync::Arc;
+
+pub use draft::{Direction, Draft, DraftSide, Format, MAX_AXES, Operation, Strides};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Precision {
@@ -43,6 +47,10 @@ pub struct Repeat {
     pub out_stride: u64,
 }
 
+impl Repeat {
+    pub const ONCE: Self = Self { n: 1, in_stride: 0, out_stride: 0 };
+}
+
 /// A real-to-real transform of one axis, unnormalised as in FFTW.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Trig {
@@ -54,6 +62,29 @@ pub enum Trig {
     Dst2,
     Dst3,
     Dst4,
+}
+
+impl Trig {
+    /// The kind that undoes this one, but for a factor of `period`.
+    pub fn inverse(self) -> Self {
+        match self {
+            Self::Dct2 => Self::Dct3,
+            Self::Dct3 => Self::Dct2,
+            Self::Dst2 => Self::Dst3,
+            Self::Dst3 => Self::Dst2,
+            own_inverse => own_inverse,
+        }
+    }
+
+    /// The length of the symmetric sequence that `n` points stand for.
+    pub fn period(self, n: u64) -> u64 {
+        let half = match self {
+            Self::Dct1 => n.saturating_sub(1),
+            Self::Dst1 => n.saturating_add(1),
+            _ => n,
+        };
+        half.saturating_mul(2)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,0 +1,276 @@
+/* What clfft-rs offers beyond clFFT, on the same plan handles.
+ *
+ * A setter that would give a plan features that cannot go together returns CLFFT_INVALID_PLAN, and
+ * leaves the plan as it was. Lengths and strides are compared only when the plan is baked.
+ *
+ * SPDX-License-Identifier: Apache-2.0
+ */
+
+#ifndef CLFFT_EXT_H
+#define CLFFT_EXT_H
+
+/* Generated from src/capi by `UPDATE_HEADERS=1 cargo test --test headers`. */
+
+
+#include "clFFT.h"
+
+/**
+ * How the spectrum of a convolution plan is applied.
+ */
+enum clfftExtConvolution_ {
+    /**
+     * Multiply by the spectrum.
+     */
+    CLFFT_EXT_CONVOLVE = 1,
+    /**
+     * Multiply by its complex conjugate.
+     */
+    CLFFT_EXT_CORRELATE = 2,
+};
+
+/**
+ * A cosine or sine transform of one axis, unnormalised, as FFTW defines it.
+ */
+enum clfftExtTrig_ {
+    /**
+     * REDFT00. The length must be at least 2.
+     */
+    CLFFT_EXT_DCT1 = 1,
+    /**
+     * REDFT10, "the" DCT.
+     */
+    CLFFT_EXT_DCT2 = 2,
+    /**
+     * REDFT01.
+     */
+    CLFFT_EXT_DCT3 = 3,
+    /**
+     * REDFT11.
+     */
+    CLFFT_EXT_DCT4 = 4,
+    /**
+     * RODFT00.
+     */
+    CLFFT_EXT_DST1 = 5,
+    /**
+     * RODFT10.
+     */
+    CLFFT_EXT_DST2 = 6,
+    /**
+     * RODFT01.
+     */
+    CLFFT_EXT_DST3 = 7,
+    /**
+     * RODFT11.
+     */
+    CLFFT_EXT_DST4 = 8,
+};
+
+/**
+ * The type of the scalars in one side's buffers.
+ */
+enum clfftExtStorage_ {
+    /**
+     * `float` or `double`, by the plan's precision.
+     */
+    CLFFT_EXT_NATIVE = 1,
+    /**
+     * IEEE 754 binary16.
+     */
+    CLFFT_EXT_HALF = 2,
+};
+
+/**
+ * One axis of the data. Each stride counts elements of its own side.
+ */
+struct clfftExtAxis_ {
+    size_t length;
+    size_t inStride;
+    size_t outStride;
+};
+
+typedef struct clfftExtAxis_ clfftExtAxis;
+
+typedef enum clfftExtConvolution_ clfftExtConvolution;
+
+typedef enum clfftExtTrig_ clfftExtTrig;
+
+typedef enum clfftExtStorage_ clfftExtStorage;
+
+/**
+ * Most transformed axes of a plan, and most batch axes.
+ */
+#define CLFFT_EXT_MAX_AXES 8
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * Replaces the plan's lengths, strides, batch size and distances: it transforms along 1 to 8
+ * `axes`, and repeats that along 0 to 8 `batchAxes`. The axes may lie in memory in any order.
+ * `axes[0]` is the one that a real transform halves, and `batchAxes[0]` is what
+ * `clfftSetPlanBatchSize` and `clfftSetPlanDistance` change.
+ *
+ * Unless the backward scale has been set, it becomes one over the product of the new lengths.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanGeometry(clfftPlanHandle plan,
+                                    cl_uint numAxes,
+                                    const clfftExtAxis *axes,
+                                    cl_uint numBatchAxes,
+                                    const clfftExtAxis *batchAxes);
+
+/**
+ * `clfftSetPlanScale` without the rounding to `float`.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanScale(clfftPlanHandle plan,
+                                 clfftDirection direction,
+                                 cl_double scale);
+
+/**
+ * `clfftGetPlanScale` without the rounding to `float`.
+ */
+CLFFTAPI
+clfftStatus clfftExtGetPlanScale(clfftPlanHandle plan,
+                                 clfftDirection direction,
+                                 cl_double *scale);
+
+/**
+ * Keeps the plan's scratch memory within `bytes`, at some cost in speed. The bake fails if no
+ * schedule manages that. `(size_t)-1`, the default, is no limit.
+ */
+CLFFTAPI clfftStatus clfftExtSetPlanScratchLimit(clfftPlanHandle plan, size_t bytes);
+
+/**
+ * Makes the plan a circular convolution or correlation: a forward transform, a product with
+ * `spectrum`, a backward transform and the backward scale. The enqueue's direction is ignored.
+ * `layout` becomes that of both sides, and is complex or `CLFFT_REAL`.
+ *
+ * `spectrum` is the unscaled forward transform of the filter at the plan's lengths and precision:
+ * interleaved, packed with axis 0 fastest, and Hermitian if the data is real. It serves the whole
+ * batch, and the plan retains it. Changing only `spectrum` leaves the plan baked.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanConvolution(clfftPlanHandle plan,
+                                       clfftExtConvolution mode,
+                                       clfftLayout layout,
+                                       cl_mem spectrum);
+
+/**
+ * Makes the plan a cosine or sine transform, with one of `kinds` for each of its axes, and makes
+ * both layouts `CLFFT_REAL`. `CLFFT_FORWARD` runs those kinds and `CLFFT_BACKWARD` their inverses.
+ * Unless the backward scale has been set, it is the one that makes a round trip exact.
+ *
+ * Such a plan takes neither callbacks nor padding.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanTrig(clfftPlanHandle plan,
+                                cl_uint numAxes,
+                                const clfftExtTrig *kinds);
+
+/**
+ * Makes a convolution, cosine or sine plan a Fourier transform again, with these layouts.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanFourier(clfftPlanHandle plan,
+                                   clfftLayout inLayout,
+                                   clfftLayout outLayout);
+
+/**
+ * Pads the input with zeros that are never read, and crops the output. Along axis `i` the input
+ * holds only its first `inLengths[i]` entries, and only the first `outLengths[i]` entries of the
+ * result are stored. NULL leaves that side whole; otherwise `numAxes` is the plan's number of axes.
+ *
+ * Each length is from 1 to the plan's, which along axis 0 of a Hermitian side is N / 2 + 1.
+ * Strides and distances stay as they are.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanPadding(clfftPlanHandle plan,
+                                   cl_uint numAxes,
+                                   const size_t *inLengths,
+                                   const size_t *outLengths);
+
+/**
+ * Sets the type of the scalars in each side's buffers. `CLFFT_EXT_HALF` needs a single-precision
+ * plan with no callback on that side. Arithmetic and intermediate results stay in single
+ * precision, and a result past the range of a half becomes infinity.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanStorage(clfftPlanHandle plan,
+                                   clfftExtStorage inStorage,
+                                   clfftExtStorage outStorage);
+
+/**
+ * `clfftEnqueueTransform` with offsets, and with an event for the start of the work.
+ *
+ * Each side starts that many of its own elements into its buffers; there is no alignment rule.
+ * A callback's `offset` includes it. An in-place plan ignores `outputs` but not `outOffset`: the
+ * two offsets must name the same place, to within one element.
+ *
+ * `firstEvent` and `lastEvent` are each NULL, or receive an event that the caller releases: that
+ * of the first kernel, and that of the last, which completes when the whole transform has.
+ */
+CLFFTAPI
+clfftStatus clfftExtEnqueueTransform(clfftPlanHandle plan,
+                                     clfftDirection direction,
+                                     cl_command_queue queue,
+                                     cl_uint numWaitEvents,
+                                     const cl_event *waitEvents,
+                                     cl_event *firstEvent,
+                                     cl_event *lastEvent,
+                                     const cl_mem *inputs,
+                                     size_t inOffset,
+                                     const cl_mem *outputs,
+                                     size_t outOffset,
+                                     cl_mem scratch);
+
+/**
+ * Gives the least length from `length` up that the device of `queue` transforms at close to its
+ * best speed: a good length to pad to.
+ */
+CLFFTAPI
+clfftStatus clfftExtGetFastLength(cl_command_queue queue,
+                                  size_t length,
+                                  size_t *fastLength);
+
+/**
+ * Returns the name of a status, such as "CLFFT_INVALID_PLAN", or "CLFFT_UNKNOWN_STATUS". The
+ * string is static.
+ */
+CLFFTAPI const char *clfftExtGetStatusName(clfftStatus status);
+
+/**
+ * Says why the calling thread's latest failed call failed, with the compiler's log if there is
+ * one. The text is empty if no call has failed.
+ *
+ * At most `size` bytes go to `text`, always ending in NUL. `*fullSize` receives the size that
+ * holds all of it. Either pointer may be NULL.
+ */
+CLFFTAPI clfftStatus clfftExtGetLastError(size_t size, char *text, size_t *fullSize);
+
+/**
+ * Describes the passes of a baked plan, for people to read. The text is delivered as by
+ * `clfftExtGetLastError`. An unbaked plan gives `CLFFT_INVALID_OPERATION`.
+ */
+CLFFTAPI
+clfftStatus clfftExtGetPlanDescription(clfftPlanHandle plan,
+                                       size_t size,
+                                       char *text,
+                                       size_t *fullSize);
+
+/**
+ * Gives the device's time from the start of `firstEvent` to the end of `lastEvent`. Both must be
+ * complete, and come from a queue with `CL_QUEUE_PROFILING_ENABLE`.
+ */
+CLFFTAPI
+clfftStatus clfftExtGetElapsedTime(cl_event firstEvent,
+                                   cl_event lastEvent,
+                                   cl_ulong *nanoseconds);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* CLFFT_EXT_H */

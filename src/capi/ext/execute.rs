@@ -1,0 +1,62 @@
+//! Running a plan at offsets, and choosing a length for a device.
+
+use crate::capi::arguments::Out;
+use crate::capi::boundary::boundary;
+use crate::capi::plan::Call;
+use crate::capi::registry::with_plan;
+use crate::capi::*;
+
+/// `clfftEnqueueTransform` with offsets, and with an event for the start of the work.
+///
+/// Each side starts that many of its own elements into its buffers; there is no alignment rule.
+/// A callback's `offset` includes it. An in-place plan ignores `outputs` but not `outOffset`: the
+/// two offsets must name the same place, to within one element.
+///
+/// `firstEvent` and `lastEvent` are each NULL, or receive an event that the caller releases: that
+/// of the first kernel, and that of the last, which completes when the whole transform has.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftExtEnqueueTransform(
+    plan: clfftPlanHandle,
+    direction: clfftDirection,
+    queue: cl_command_queue,
+    numWaitEvents: cl_uint,
+    waitEvents: *const cl_event,
+    firstEvent: *mut cl_event,
+    lastEvent: *mut cl_event,
+    inputs: *const cl_mem,
+    inOffset: usize,
+    outputs: *const cl_mem,
+    outOffset: usize,
+    scratch: cl_mem,
+) -> clfftStatus {
+    let call = Call {
+        direction,
+        queue,
+        wait_count: numWaitEvents,
+        wait_events: waitEvents,
+        first_event: firstEvent,
+        last_event: lastEvent,
+        inputs,
+        outputs,
+        offsets: [inOffset as u64, outOffset as u64],
+        scratch,
+    };
+    // SAFETY: the C contract.
+    boundary("clfftExtEnqueueTransform", || with_plan(plan, |plan| unsafe { plan.enqueue(&call) }))
+}
+
+/// Gives the least length from `length` up that the device of `queue` transforms at close to its
+/// best speed: a good length to pad to.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftExtGetFastLength(
+    queue: cl_command_queue,
+    length: usize,
+    fastLength: *mut usize,
+) -> clfftStatus {
+    boundary("clfftExtGetFastLength", || {
+        // SAFETY: the C contract.
+        let _out = unsafe { Out::new(fastLength, "fastLength") }?;
+        let _ = (queue, length);
+        Err(crate::error::Error::not_implemented("the runtime is not connected"))
+    })
+}

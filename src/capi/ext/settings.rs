@@ -1,0 +1,225 @@
+//! The settings that clFFT lacks.
+
+use std::ops::RangeInclusive;
+
+use crate::capi::arguments::{Out, array, formats, nonzero, scale_direction, unknown, widen};
+use crate::capi::boundary::boundary;
+use crate::capi::registry::{getter, setter, with_plan};
+use crate::capi::*;
+use crate::error::{Error, Result};
+use crate::problem::{Format, MAX_AXES, Operation, Repeat, Trig};
+
+/// Most transformed axes of a plan, and most batch axes.
+pub const CLFFT_EXT_MAX_AXES: cl_uint = 8;
+const _: () = assert!(CLFFT_EXT_MAX_AXES as usize == MAX_AXES);
+
+/// One axis of the data. Each stride counts elements of its own side.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct clfftExtAxis_ {
+    pub length: usize,
+    pub inStride: usize,
+    pub outStride: usize,
+}
+pub type clfftExtAxis = clfftExtAxis_;
+
+/// Replaces the plan's lengths, strides, batch size and distances: it transforms along 1 to 8
+/// `axes`, and repeats that along 0 to 8 `batchAxes`. The axes may lie in memory in any order.
+/// `axes[0]` is the one that a real transform halves, and `batchAxes[0]` is what
+/// `clfftSetPlanBatchSize` and `clfftSetPlanDistance` change.
+///
+/// Unless the backward scale has been set, it becomes one over the product of the new lengths.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftExtSetPlanGeometry(
+    plan: clfftPlanHandle,
+    numAxes: cl_uint,
+    axes: *const clfftExtAxis,
+    numBatchAxes: cl_uint,
+    batchAxes: *const clfftExtAxis,
+) -> clfftStatus {
+    setter("clfftExtSetPlanGeometry", plan, |draft| {
+        let count = axis_count(numAxes, 1..=MAX_AXES)?;
+        let batch_count = axis_count(numBatchAxes, 0..=MAX_AXES)?;
+        // SAFETY: the C contract.
+        let (axes, batches) =
+            unsafe { (array(axes, count, "axes")?, array(batchAxes, batch_count, "batchAxes")?) };
+        draft.set_geometry(&repeats(axes)?, &repeats(batches)?);
+        Ok(())
+    })
+}
+
+/// `clfftSetPlanScale` without the rounding to `float`.
+#[unsafe(no_mangle)]
+pub extern "C" fn clfftExtSetPlanScale(
+    plan: clfftPlanHandle,
+    direction: clfftDirection,
+    scale: cl_double,
+) -> clfftStatus {
+    setter("clfftExtSetPlanScale", plan, |draft| {
+        scale_direction(direction).map(|direction| draft.set_scale(direction, scale))
+    })
+}
+
+/// `clfftGetPlanScale` without the rounding to `float`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftExtGetPlanScale(
+    plan: clfftPlanHandle,
+    direction: clfftDirection,
+    scale: *mut cl_double,
+) -> clfftStatus {
+    getter("clfftExtGetPlanScale", plan, |draft| {
+        let value = draft.scale(scale_direction(direction)?);
+        // SAFETY: the C contract.
+        unsafe { Out::new(scale, "scale") }.map(|out| out.set(value))
+    })
+}
+
+/// Keeps the plan's scratch memory within `bytes`, at some cost in speed. The bake fails if no
+/// schedule manages that. `(size_t)-1`, the default, is no limit.
+#[unsafe(no_mangle)]
+pub extern "C" fn clfftExtSetPlanScratchLimit(plan: clfftPlanHandle, bytes: usize) -> clfftStatus {
+    setter("clfftExtSetPlanScratchLimit", plan, |draft| {
+        draft.scratch_cap = (bytes != usize::MAX).then_some(bytes as u64);
+        Ok(())
+    })
+}
+
+/// Makes the plan a circular convolution or correlation: a forward transform, a product with
+/// `spectrum`, a backward transform and the backward scale. The enqueue's direction is ignored.
+/// `layout` becomes that of both sides, and is complex or `CLFFT_REAL`.
+///
+/// `spectrum` is the unscaled forward transform of the filter at the plan's lengths and precision:
+/// interleaved, packed with axis 0 fastest, and Hermitian if the data is real. It serves the whole
+/// batch, and the plan retains it. Changing only `spectrum` leaves the plan baked.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftExtSetPlanConvolution(
+    plan: clfftPlanHandle,
+    mode: clfftExtConvolution,
+    layout: clfftLayout,
+    spectrum: cl_mem,
+) -> clfftStatus {
+    boundary("clfftExtSetPlanConvolution", || {
+        with_plan(plan, |plan| {
+            let correlate = match mode {
+                CLFFT_EXT_CONVOLVE => false,
+                CLFFT_EXT_CORRELATE => true,
+                _ => return Err(unknown(mode, "clfftExtConvolution")),
+            };
+            // SAFETY: the C contract.
+            unsafe { plan.set_convolution(correlate, formats(layout, layout)?.0, spectrum) }
+        })
+    })
+}
+
+/// Makes the plan a cosine or sine transform, with one of `kinds` for each of its axes, and makes
+/// both layouts `CLFFT_REAL`. `CLFFT_FORWARD` runs those kinds and `CLFFT_BACKWARD` their inverses.
+/// Unless the backward scale has been set, it is the one that makes a round trip exact.
+///
+/// Such a plan takes neither callbacks nor padding.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftExtSetPlanTrig(
+    plan: clfftPlanHandle,
+    numAxes: cl_uint,
+    kinds: *const clfftExtTrig,
+) -> clfftStatus {
+    setter("clfftExtSetPlanTrig", plan, |draft| {
+        // SAFETY: the C contract.
+        let kinds = unsafe { array(kinds, axis_count(numAxes, 1..=MAX_AXES)?, "kinds") }?;
+        draft.operation = Operation::Trig(kinds.iter().copied().map(trig).collect::<Result<_>>()?);
+        (draft.input.format, draft.output.format) = (Format::Real, Format::Real);
+        Ok(())
+    })
+}
+
+/// Makes a convolution, cosine or sine plan a Fourier transform again, with these layouts.
+#[unsafe(no_mangle)]
+pub extern "C" fn clfftExtSetPlanFourier(
+    plan: clfftPlanHandle,
+    inLayout: clfftLayout,
+    outLayout: clfftLayout,
+) -> clfftStatus {
+    setter("clfftExtSetPlanFourier", plan, |draft| {
+        draft.operation = Operation::Fourier;
+        (draft.input.format, draft.output.format) = formats(inLayout, outLayout)?;
+        Ok(())
+    })
+}
+
+/// Pads the input with zeros that are never read, and crops the output. Along axis `i` the input
+/// holds only its first `inLengths[i]` entries, and only the first `outLengths[i]` entries of the
+/// result are stored. NULL leaves that side whole; otherwise `numAxes` is the plan's number of axes.
+///
+/// Each length is from 1 to the plan's, which along axis 0 of a Hermitian side is N / 2 + 1.
+/// Strides and distances stay as they are.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftExtSetPlanPadding(
+    plan: clfftPlanHandle,
+    numAxes: cl_uint,
+    inLengths: *const usize,
+    outLengths: *const usize,
+) -> clfftStatus {
+    setter("clfftExtSetPlanPadding", plan, |draft| {
+        for (side, lengths) in [(&mut draft.input, inLengths), (&mut draft.output, outLengths)] {
+            side.stored = None;
+            if !lengths.is_null() {
+                // SAFETY: the C contract.
+                let lengths = unsafe { array(lengths, axis_count(numAxes, 1..=MAX_AXES)?, "") }?;
+                side.stored = Some(nonzero(widen(lengths))?);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Sets the type of the scalars in each side's buffers. `CLFFT_EXT_HALF` needs a single-precision
+/// plan with no callback on that side. Arithmetic and intermediate results stay in single
+/// precision, and a result past the range of a half becomes infinity.
+#[unsafe(no_mangle)]
+pub extern "C" fn clfftExtSetPlanStorage(
+    plan: clfftPlanHandle,
+    inStorage: clfftExtStorage,
+    outStorage: clfftExtStorage,
+) -> clfftStatus {
+    setter("clfftExtSetPlanStorage", plan, |draft| {
+        for (side, storage) in [(&mut draft.input, inStorage), (&mut draft.output, outStorage)] {
+            side.half = match storage {
+                CLFFT_EXT_NATIVE => false,
+                CLFFT_EXT_HALF => true,
+                _ => return Err(unknown(storage, "clfftExtStorage")),
+            };
+        }
+        Ok(())
+    })
+}
+
+fn axis_count(count: cl_uint, allowed: RangeInclusive<usize>) -> Result<usize> {
+    if allowed.contains(&(count as usize)) {
+        return Ok(count as usize);
+    }
+    let (least, most) = allowed.into_inner();
+    Err(Error::not_implemented(format!("the number of axes is {count}, not {least} to {most}")))
+}
+
+fn repeats(axes: &[clfftExtAxis]) -> Result<Vec<Repeat>> {
+    nonzero(axes.iter().map(|axis| axis.length as u64).collect())?;
+    let repeat = |axis: &clfftExtAxis| Repeat {
+        n: axis.length as u64,
+        in_stride: axis.inStride as u64,
+        out_stride: axis.outStride as u64,
+    };
+    Ok(axes.iter().map(repeat).collect())
+}
+
+fn trig(kind: clfftExtTrig) -> Result<Trig> {
+    Ok(match kind {
+        CLFFT_EXT_DCT1 => Trig::Dct1,
+        CLFFT_EXT_DCT2 => Trig::Dct2,
+        CLFFT_EXT_DCT3 => Trig::Dct3,
+        CLFFT_EXT_DCT4 => Trig::Dct4,
+        CLFFT_EXT_DST1 => Trig::Dst1,
+        CLFFT_EXT_DST2 => Trig::Dst2,
+        CLFFT_EXT_DST3 => Trig::Dst3,
+        CLFFT_EXT_DST4 => Trig::Dst4,
+        _ => return Err(unknown(kind, "clfftExtTrig")),
+    })
+}

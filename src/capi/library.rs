@@ -1,0 +1,92 @@
+//! Starting and stopping the library.
+
+use std::sync::Mutex;
+
+use super::arguments::Out;
+use super::boundary::{boundary, forget_errors, lock};
+use super::*;
+
+/// The version of clFFT whose interface this is. Bindings decide from it what they may ask for.
+const VERSION: [cl_uint; 3] = [2, 14, 0];
+
+/// `clfftSetup` calls that no `clfftTeardown` has matched yet. Held throughout either call.
+static USERS: Mutex<u64> = Mutex::new(0);
+
+/// A bit of `debugFlags`: write each program that is compiled to `clfft.kernel.*.cl` in the working
+/// directory.
+pub const CLFFT_DUMP_PROGRAMS: cl_ulong = 1;
+
+/// Options for `clfftSetup`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct clfftSetupData_ {
+    /// The version numbers are filled in by `clfftInitSetupData`, and never checked.
+    pub major: cl_uint,
+    pub minor: cl_uint,
+    pub patch: cl_uint,
+    /// 0, or `CLFFT_DUMP_PROGRAMS`.
+    pub debugFlags: cl_ulong,
+}
+pub type clfftSetupData = clfftSetupData_;
+
+/// Fills in the library's version, and no debug flags.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftInitSetupData(setupData: *mut clfftSetupData) -> clfftStatus {
+    boundary("clfftInitSetupData", || {
+        let [major, minor, patch] = VERSION;
+        // SAFETY: the C contract.
+        let out = unsafe { Out::new(setupData, "setupData") }?;
+        out.set(clfftSetupData { major, minor, patch, debugFlags: 0 });
+        Ok(())
+    })
+}
+
+/// Registers one user of the library, and reads `CLFFT_CACHE_PATH` and
+/// `CLFFT_REQUEST_LIB_NOMEMALLOC`. Plans also work without this call.
+///
+/// `setupData` replaces the debug flags; NULL keeps them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftSetup(setupData: *const clfftSetupData) -> clfftStatus {
+    boundary("clfftSetup", || {
+        let mut users = lock(&USERS);
+        *users += 1;
+        // SAFETY: the C contract. The other fields may be uninitialised, and are not read.
+        let flags = (!setupData.is_null()).then(|| unsafe { (*setupData).debugFlags });
+        let _ = flags.map(|flags| flags & CLFFT_DUMP_PROGRAMS != 0); // WIRE configure
+        Ok(())
+    })
+}
+
+/// Undoes one `clfftSetup`. When no other is outstanding, it destroys all plans and releases all
+/// that the library holds. Transforms that are already enqueued still finish, and the library can
+/// be used again afterwards.
+#[unsafe(no_mangle)]
+pub extern "C" fn clfftTeardown() -> clfftStatus {
+    boundary("clfftTeardown", || {
+        let mut users = lock(&USERS);
+        *users = users.saturating_sub(1);
+        if *users == 0 {
+            registry::destroy_all();
+            // WIRE teardown
+            forget_errors();
+        }
+        Ok(())
+    })
+}
+
+/// Gives the version of the clFFT interface that the library implements.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clfftGetVersion(
+    major: *mut cl_uint,
+    minor: *mut cl_uint,
+    patch: *mut cl_uint,
+) -> clfftStatus {
+    boundary("clfftGetVersion", || {
+        // SAFETY: the C contract.
+        let outs = unsafe {
+            [Out::new(major, "major")?, Out::new(minor, "minor")?, Out::new(patch, "patch")?]
+        };
+        outs.into_iter().zip(VERSION).for_each(|(out, number)| out.set(number));
+        Ok(())
+    })
+}

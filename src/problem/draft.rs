@@ -1,0 +1,231 @@
+//! What a plan's setters have stored. Sizes and strides may disagree until the plan is baked,
+//! because callers set them in any order.
+
+use super::{Callback, Layout, Precision, Repeat, Trig};
+use crate::error::{Error, Result};
+
+/// Most transformed axes, and most batch axes.
+pub const MAX_AXES: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+/// A layout as the caller names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Complex { planar: bool },
+    Hermitian { planar: bool },
+    Real,
+}
+
+impl Format {
+    pub fn layout(self) -> Layout {
+        match self {
+            Self::Real => Layout::Real,
+            Self::Complex { planar: true } | Self::Hermitian { planar: true } => Layout::Planar,
+            _ => Layout::Interleaved,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Fourier,
+    Convolution {
+        correlate: bool,
+    },
+    /// The forward kind of each axis.
+    Trig(Vec<Trig>),
+}
+
+/// A list that can be shortened without forgetting: programs that set fewer strides than their
+/// plan has axes rely on the earlier higher ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Strides {
+    slots: [Option<u64>; MAX_AXES],
+    count: usize,
+}
+
+impl Strides {
+    pub fn set(&mut self, strides: impl IntoIterator<Item = u64>) {
+        self.count = 0;
+        for stride in strides {
+            self.slots[self.count] = Some(stride);
+            self.count += 1;
+        }
+    }
+
+    fn resize(&mut self, count: usize) {
+        self.slots[self.count.min(count)..count].fill(None);
+        self.count = count;
+    }
+
+    /// What a getter shows, where a stride that was never set reads as 0.
+    pub fn listed(&self) -> Vec<u64> {
+        self.slots[..self.count].iter().map(|slot| slot.unwrap_or(0)).collect()
+    }
+
+    pub fn get(&self, axis: usize) -> Option<u64> {
+        self.slots[axis]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DraftSide {
+    pub format: Format,
+    pub strides: Strides,
+    /// Entries held along each axis, if the input is padded or the output cropped.
+    pub stored: Option<Vec<u64>>,
+    pub half: bool,
+    pub callback: Option<Callback>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Draft {
+    pub operation: Operation,
+    pub precision: Precision,
+    /// The precision was given by its `_FAST` name, which changes only what the getter says.
+    pub fast: bool,
+    pub lengths: Vec<u64>,
+    pub input: DraftSide,
+    pub output: DraftSide,
+    /// The batch size and the distances.
+    pub batch: Repeat,
+    pub more_batches: Vec<Repeat>,
+    pub in_place: bool,
+    pub transposed: bool,
+    pub scratch_cap: Option<u64>,
+    forward_scale: f64,
+    /// `None` until the caller sets it.
+    backward_scale: Option<f64>,
+    /// One over the points of the plan as it was created, whatever its lengths are now.
+    default_backward_scale: f64,
+}
+
+impl Draft {
+    /// A packed, in-place, single-precision complex transform.
+    pub fn new(lengths: Vec<u64>) -> Self {
+        // Sizes that overflow are refused at the bake, since the caller may yet change them.
+        let points = |axes: usize| lengths[..axes].iter().fold(1, |p, &n| n.saturating_mul(p));
+        let mut strides = Strides::default();
+        strides.set((0..lengths.len()).map(points));
+        let distance = points(lengths.len());
+        let format = Format::Complex { planar: false };
+        let side = DraftSide { format, strides, stored: None, half: false, callback: None };
+        Self {
+            operation: Operation::Fourier,
+            precision: Precision::Single,
+            fast: false,
+            input: side.clone(),
+            output: side,
+            batch: Repeat { n: 1, in_stride: distance, out_stride: distance },
+            more_batches: Vec::new(),
+            in_place: true,
+            transposed: false,
+            scratch_cap: None,
+            forward_scale: 1.0,
+            backward_scale: None,
+            default_backward_scale: reciprocal_of_product(lengths.iter().copied()),
+            lengths,
+        }
+    }
+
+    /// Cuts or extends the lengths and both stride lists.
+    pub fn set_dimensions(&mut self, count: usize) {
+        self.lengths.resize(count, 0);
+        self.input.strides.resize(count);
+        self.output.strides.resize(count);
+    }
+
+    /// Replaces all lengths, strides and batch axes.
+    pub fn set_geometry(&mut self, axes: &[Repeat], batches: &[Repeat]) {
+        self.lengths = axes.iter().map(|axis| axis.n).collect();
+        self.input.strides = Strides::default();
+        self.output.strides = Strides::default();
+        self.input.strides.set(axes.iter().map(|axis| axis.in_stride));
+        self.output.strides.set(axes.iter().map(|axis| axis.out_stride));
+        self.batch = batches.first().copied().unwrap_or(Repeat::ONCE);
+        self.more_batches = batches.iter().skip(1).copied().collect();
+        self.default_backward_scale = reciprocal_of_product(self.lengths.iter().copied());
+    }
+
+    pub fn scale(&self, direction: Direction) -> f64 {
+        match (direction, self.backward_scale, &self.operation) {
+            (Direction::Forward, ..) => self.forward_scale,
+            (_, Some(scale), _) => scale,
+            (_, None, Operation::Trig(kinds)) => reciprocal_of_product(
+                kinds.iter().zip(&self.lengths).map(|(kind, &n)| kind.period(n)),
+            ),
+            (_, None, _) => self.default_backward_scale,
+        }
+    }
+
+    pub fn set_scale(&mut self, direction: Direction, scale: f64) {
+        match direction {
+            Direction::Forward => self.forward_scale = scale,
+            Direction::Backward => self.backward_scale = Some(scale),
+        }
+    }
+
+    /// The direction, and so the scale, of a plan that leaves the enqueue no choice.
+    pub fn fixed_direction(&self) -> Option<Direction> {
+        match (&self.operation, self.input.format, self.output.format) {
+            (Operation::Convolution { .. }, ..) | (_, Format::Hermitian { .. }, _) => {
+                Some(Direction::Backward)
+            }
+            (_, _, Format::Hermitian { .. }) => Some(Direction::Forward),
+            _ => None,
+        }
+    }
+
+    /// Refuses features that no choice of sizes could reconcile. Every setter ends with this.
+    pub fn check_features(&self) -> Result<()> {
+        self.check_formats()?;
+        let trig = matches!(self.operation, Operation::Trig(_));
+        for side in [&self.input, &self.output] {
+            let conflict = if side.half && self.precision == Precision::Double {
+                "half storage needs single precision"
+            } else if side.half && side.callback.is_some() {
+                "a side with a callback cannot have half storage: convert in the callback"
+            } else if trig && side.callback.is_some() {
+                "a cosine or sine transform cannot have callbacks"
+            } else if trig && side.stored.is_some() {
+                "a cosine or sine transform cannot be padded or cropped"
+            } else {
+                continue;
+            };
+            return Err(Error::invalid_plan(conflict));
+        }
+        Ok(())
+    }
+
+    fn check_formats(&self) -> Result<()> {
+        use Format::{Complex, Hermitian, Real};
+        match (&self.operation, self.input.format, self.output.format) {
+            (Operation::Fourier, Real, Hermitian { .. })
+            | (Operation::Fourier, Hermitian { .. }, Real)
+            | (
+                Operation::Fourier | Operation::Convolution { .. },
+                Complex { .. },
+                Complex { .. },
+            )
+            | (Operation::Trig(_) | Operation::Convolution { .. }, Real, Real) => Ok(()),
+            (Operation::Fourier, ..) => Err(Error::not_implemented(
+                "the layouts must be complex on both sides, or real on one and Hermitian on the other",
+            )),
+            (Operation::Convolution { .. }, ..) => Err(Error::invalid_plan(
+                "a convolution is complex on both sides or real on both sides",
+            )),
+            (Operation::Trig(_), ..) => {
+                Err(Error::invalid_plan("a cosine or sine transform is real on both sides"))
+            }
+        }
+    }
+}
+
+fn reciprocal_of_product(lengths: impl Iterator<Item = u64>) -> f64 {
+    1.0 / lengths.map(|n| n as f64).product::<f64>()
+}
