@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_ARG_VALUE, CL_MEM_WRITE_ONLY};
+use opencl_sys::{CL_INVALID_ARG_VALUE, CL_MEM_WRITE_ONLY};
 
 use super::assembly::{Assembly, Setback};
 use super::fallback::{Attempt, callback_local_bytes};
@@ -36,11 +36,11 @@ impl Baked {
         let mut attempt = Attempt::new(admit(problem, &probed)?, probed.clone());
         attempt.envelope.extras = extras::known(&target, probed.extras).unwrap_or(probed.extras);
         let mut last_failure: Option<Error> = None;
-        let failure = loop {
+        loop {
             let schedule = match planner::plan(&attempt.problem, &attempt.envelope) {
                 Ok(schedule) => schedule,
                 // What narrowed the envelope says more than that nothing fits in it.
-                Err(error) => break last_failure.unwrap_or(error),
+                Err(error) => return Err(last_failure.unwrap_or(error)),
             };
             let relied_on = schedule.extras;
             let setback = match Self::assemble(&target, &probed, &attempt.problem, schedule) {
@@ -48,17 +48,11 @@ impl Baked {
                 Err(setback) => setback,
             };
             let failure = attempt.error(setback.clone());
-            if let Err(error) = attempt.retreat(setback, relied_on) {
-                break error;
-            }
+            attempt.retreat(setback, relied_on)?;
             let (scope, envelope) = (attempt.problem.callback_scope, &attempt.envelope);
             log::note(format_args!("{failure}\nplanning again: {scope:?} callbacks, {envelope:?}"));
             last_failure = Some(failure);
-        };
-        if failure.kind == ErrorKind::OpenCl(CL_BUILD_PROGRAM_FAILURE) {
-            log::print(format_args!("{failure}"));
         }
-        Err(failure)
     }
 
     /// Builds exactly this schedule, or fails.

@@ -14,6 +14,8 @@ mod programs;
 mod request;
 mod settings;
 mod shared;
+#[cfg(test)]
+mod tests;
 mod uploads;
 mod workspace;
 

@@ -97,7 +97,11 @@ fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> 
     Ok(table)
 }
 
-fn complex_problem(precision: Precision, axes: Vec<Axis>, repeats: Vec<Repeat>) -> Problem {
+pub(super) fn complex_problem(
+    precision: Precision,
+    axes: Vec<Axis>,
+    repeats: Vec<Repeat>,
+) -> Problem {
     let side = Side { layout: Layout::Interleaved, half: false, callback: None };
     Problem {
         precision,
