@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use opencl_sys::{CL_SUCCESS, cl_int};
 use opencl3::error_codes::error_text;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 pub(crate) fn check(call: &str, status: cl_int) -> Result<()> {
     if status == CL_SUCCESS { Ok(()) } else { Err(failure(call, status)) }
@@ -14,7 +14,7 @@ pub(crate) fn check(call: &str, status: cl_int) -> Result<()> {
 
 #[cold]
 fn failure(call: &str, status: cl_int) -> Error {
-    Error::new(ErrorKind::OpenCl(status), format!("{call} gave {} ({status})", error_text(status)))
+    Error::opencl(status, format!("{call} gave {} ({status})", error_text(status)))
 }
 
 /// A type for which every bit pattern is a value, so that a driver may write it.

@@ -5,7 +5,7 @@ use std::env;
 use opencl_sys::CL_INVALID_VALUE;
 
 use super::{Envelope, Extras, Mapping};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 pub(super) fn from_environment(mut envelope: Envelope) -> Result<Envelope> {
     if env::var_os("CLFFT_NO_EXTRAS").is_some_and(|value| !value.is_empty() && value != "0") {
@@ -21,7 +21,7 @@ fn narrow(mut envelope: Envelope, limits: &str) -> Result<Envelope> {
                 "CLFFT_LIMITS holds {limit:?}, which is none of mapping=gpu|cpu, fp64=0|1, \
                  vector=16|32|64, group=N, units=N, local=BYTES, cache=BYTES and private=BYTES"
             );
-            Error::new(ErrorKind::OpenCl(CL_INVALID_VALUE), message)
+            Error::opencl(CL_INVALID_VALUE, message)
         })?;
     }
     Ok(envelope)

@@ -156,7 +156,7 @@ fn admit(problem: &Problem, envelope: &Envelope) -> Result<Problem> {
     if let Some(bytes) = callback_local_bytes(problem).find(|&bytes| bytes > most) {
         let message =
             format!("a callback asks for {bytes} bytes of local memory, of {most} in all");
-        return Err(Error::new(ErrorKind::OpenCl(CL_INVALID_ARG_VALUE), message));
+        return Err(Error::opencl(CL_INVALID_ARG_VALUE, message));
     }
     let mut problem = problem.clone();
     if callback_local_bytes(&problem).sum::<u64>() > most {

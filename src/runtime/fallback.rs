@@ -98,7 +98,6 @@ impl Attempt {
 
     /// The error to report if `setback` is final.
     pub fn error(&self, setback: Setback) -> Error {
-        let status = |status, message: String| Error::new(ErrorKind::OpenCl(status), message);
         match setback {
             Setback::Build { error, .. } if self.logs.is_empty() => error,
             Setback::Build { error, .. }
@@ -107,15 +106,14 @@ impl Attempt {
                 Error::new(error.kind, self.logs.join("\nA second arrangement failed too. "))
             }
             Setback::Build { error, .. } | Setback::Other(error) => error,
-            Setback::Extras(working) => Error::new(
-                ErrorKind::NotImplemented,
-                format!("the schedule relies on more than this device's {working:?}"),
-            ),
-            Setback::Group { wanted, most } => status(
+            Setback::Extras(working) => Error::not_implemented(format!(
+                "the schedule relies on more than this device's {working:?}"
+            )),
+            Setback::Group { wanted, most } => Error::opencl(
                 CL_INVALID_WORK_GROUP_SIZE,
                 format!("a kernel needs groups of {wanted} items, but can have only {most}"),
             ),
-            Setback::Local { wanted, most } => status(
+            Setback::Local { wanted, most } => Error::opencl(
                 if callback_local_bytes(&self.problem).sum::<u64>() > 0 {
                     CL_INVALID_ARG_VALUE
                 } else {

@@ -29,7 +29,7 @@ fn c_string(text: &str) -> Result<CString> {
 pub(super) fn host_size(size: u64) -> Result<usize> {
     size.try_into().map_err(|_| {
         let message = format!("{size} is more than this host can address");
-        Error::new(ErrorKind::OpenCl(CL_INVALID_BUFFER_SIZE), message)
+        Error::opencl(CL_INVALID_BUFFER_SIZE, message)
     })
 }
 

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use super::lock;
-use crate::error::Result;
+use crate::error::{Result, contain};
 
 /// Compilers recurse deeply, and run on the thread that calls them.
 const STACK_BYTES: usize = 16 << 20;
@@ -21,7 +21,7 @@ pub(super) fn for_each<J>(
     let next = || if lock(&failures).is_empty() { lock(&waiting).next() } else { None };
     let worker = || {
         while let Some((index, job)) = next() {
-            if let Err(error) = work(job) {
+            if let Err(error) = contain(|| work(job)) {
                 lock(&failures).push((index, error));
             }
         }

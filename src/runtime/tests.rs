@@ -153,7 +153,7 @@ fn attempts_while_builds_fail(callbacks: usize) -> Vec<(CallbackScope, Extras, u
         let extras = attempt.envelope.extras;
         tried.push((attempt.problem.callback_scope, extras, attempt.envelope.max_group));
         let log = format!("log {}", tried.len());
-        let error = Error::new(ErrorKind::OpenCl(CL_BUILD_PROGRAM_FAILURE), log);
+        let error = Error::opencl(CL_BUILD_PROGRAM_FAILURE, log);
         let setback = Setback::Build { error, has_callback: callbacks > 0 };
         if let Err(error) = attempt.retreat(setback, extras) {
             assert_eq!(error.kind, ErrorKind::OpenCl(CL_BUILD_PROGRAM_FAILURE));
@@ -196,7 +196,7 @@ fn a_misfit_narrows_only_the_limit_that_it_broke() {
     attempt.retreat(Setback::Group { wanted: 512, most: 256 }, none).unwrap();
     assert_eq!(attempt.envelope.max_group, 256);
     assert!(attempt.retreat(Setback::Group { wanted: 512, most: 256 }, none).is_err());
-    let error = Error::new(ErrorKind::OpenCl(CL_OUT_OF_HOST_MEMORY), "no memory");
+    let error = Error::opencl(CL_OUT_OF_HOST_MEMORY, "no memory");
     let shortage = Setback::Build { error: error.clone(), has_callback: false };
     assert_eq!(attempt.retreat(shortage, ALL), Err(error));
 }
