@@ -59,9 +59,9 @@ crate: ## build the source package, and check that it compiles
 	cargo package --locked
 
 bench: all ## time this library and its peers (CASES="case ...", ARGS="option ...")
-	@scripts/need.sh driver
-	bench/get-peers.sh
-	"$$CARGO_TARGET_DIR/release/clfft" bench $(ARGS) $(CASES)
+	@scripts/need.sh driver peers
+	bench/get-peers.sh build/peers
+	"$$CARGO_TARGET_DIR/release/clfft" bench --peers build/peers $(ARGS) $(CASES)
 
 test: ## set up and run the Rust and C tests on PoCL
 	@scripts/need.sh build pocl examples c++ test

@@ -40,6 +40,7 @@ want_group() {
     c++) want g++ "a C++ compiler" program "${CXX:-c++}" ;;
     cmake) want cmake "CMake" program cmake ;;
     deb) want dpkg-dev "Debian's packaging tools" program dpkg-shlibdeps ;;
+    peers) want python3-pip "pip, to download VkFFT" python3 -m pip --version ;;
     lint) want shellcheck "ShellCheck" program shellcheck ;;
     examples)
         want pkg-config "pkg-config" program pkg-config
