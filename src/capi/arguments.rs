@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use super::*;
 use crate::error::{Error, Result};
 use crate::problem::{Direction, Format};
+use crate::runtime::QueueInfo;
 
 fn null(name: &str) -> Error {
     Error::opencl(CLFFT_INVALID_HOST_PTR, format!("{name} is NULL"))
@@ -78,6 +79,16 @@ pub unsafe fn text(pointer: *const c_char, name: &str) -> Result<String> {
     let text = unsafe { CStr::from_ptr(pointer) }.to_string_lossy();
     // A byte order mark is legal only at the start of a program, and this text goes in the middle.
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// # Safety
+/// `queue` is null or live.
+pub unsafe fn queue(queue: cl_command_queue) -> Result<QueueInfo> {
+    if queue.is_null() {
+        return Err(Error::opencl(CLFFT_INVALID_COMMAND_QUEUE, "no queue was given"));
+    }
+    // SAFETY: the caller's promise.
+    unsafe { QueueInfo::of(queue) }
 }
 
 pub fn unknown(value: i32, type_name: &str) -> Error {

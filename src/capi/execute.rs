@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use super::arguments::Out;
 use super::boundary::boundary;
-use super::plan::Call;
+use super::call::Call;
 use super::registry::with_plan;
 use super::*;
 use crate::error::{Error, Result};
@@ -73,20 +73,23 @@ pub unsafe extern "C" fn clfftEnqueueTransform(
 ) -> clfftStatus {
     boundary("clfftEnqueueTransform", || {
         one_queue(numQueues)?;
-        // SAFETY: the C contract.
-        with_plan(plan, |plan| unsafe {
-            plan.enqueue(&Call {
+        with_plan(plan, |plan| {
+            let call = Call {
                 direction,
-                queue: queues.as_ref().copied().unwrap_or_default(),
+                // SAFETY: the C contract.
+                queue: unsafe { queues.as_ref() }.copied().unwrap_or_default(),
                 wait_count: numWaitEvents,
                 wait_events: waitEvents,
                 first_event: std::ptr::null_mut(),
                 last_event: outEvent,
                 inputs,
                 outputs,
-                offsets: [0, 0],
+                input_offset: 0,
+                output_offset: 0,
                 scratch,
-            })
+            };
+            // SAFETY: the C contract.
+            unsafe { call.enqueue(plan) }
         })
     })
 }

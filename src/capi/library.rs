@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::arguments::Out;
 use super::boundary::{boundary, forget_errors, lock};
 use super::*;
+use crate::runtime;
 
 /// The version of clFFT whose interface this is. Bindings decide from it what they may ask for.
 const VERSION: [cl_uint; 3] = [2, 14, 0];
@@ -52,7 +53,7 @@ pub unsafe extern "C" fn clfftSetup(setupData: *const clfftSetupData) -> clfftSt
         *users += 1;
         // SAFETY: the C contract. The other fields may be uninitialised, and are not read.
         let flags = (!setupData.is_null()).then(|| unsafe { (*setupData).debugFlags });
-        let _ = flags.map(|flags| flags & CLFFT_DUMP_PROGRAMS != 0); // WIRE configure
+        runtime::configure(flags.map(|flags| flags & CLFFT_DUMP_PROGRAMS != 0));
         Ok(())
     })
 }
@@ -67,7 +68,7 @@ pub extern "C" fn clfftTeardown() -> clfftStatus {
         *users = users.saturating_sub(1);
         if *users == 0 {
             registry::destroy_all();
-            // WIRE teardown
+            runtime::teardown();
             forget_errors();
         }
         Ok(())

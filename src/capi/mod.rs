@@ -34,6 +34,8 @@ macro_rules! c_enums {
 
 mod arguments;
 mod boundary;
+mod buffers;
+mod call;
 mod enums;
 mod execute;
 mod ext;
@@ -53,4 +55,5 @@ pub use lifetime::*;
 pub use opencl3::types::{
     cl_command_queue, cl_context, cl_double, cl_event, cl_float, cl_mem, cl_uint, cl_ulong,
 };
+pub use plan::problem_of;
 pub use settings::*;

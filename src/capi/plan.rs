@@ -1,71 +1,290 @@
-//! A plan: its settings and its context. The runtime is not connected yet.
-#![allow(dead_code)]
+//! A plan: its settings, the OpenCL objects that it holds, and what it has been baked into.
 
+use opencl3::types::cl_device_id;
+
+use super::buffers::{Spectrum, retain_in};
 use super::*;
-use crate::error::{Error, Result};
-use crate::problem::{Callback, Draft, Format};
-
-pub struct Call {
-    pub direction: clfftDirection,
-    pub queue: cl_command_queue,
-    pub wait_count: cl_uint,
-    pub wait_events: *const cl_event,
-    pub first_event: *mut cl_event,
-    pub last_event: *mut cl_event,
-    pub inputs: *const cl_mem,
-    pub outputs: *const cl_mem,
-    pub offsets: [u64; 2],
-    pub scratch: cl_mem,
-}
+use crate::envelope;
+use crate::error::{Error, ErrorKind, Result};
+use crate::log;
+use crate::problem::{
+    Callback, Direction, Draft, Format, Operation, Placement, Precision, Problem, Transform,
+};
+use crate::runtime::{self, Baked, Buffer, Context, Device, QueueInfo};
 
 pub struct Plan {
+    context: Context,
     draft: Draft,
-    context: usize,
+    /// For the pre callback, then the post callback.
+    pub user_data: [Option<Buffer>; 2],
+    pub spectrum: Option<Spectrum>,
+    /// The caller sees the plan as baked, and so `compiled` agrees with `draft`.
+    is_baked: bool,
+    /// It outlasts a setter, since many programs set the same values before every enqueue.
+    compiled: Option<Compiled>,
 }
 
-fn unconnected<T>() -> Result<T> {
-    Err(Error::not_implemented("the runtime is not connected"))
+struct Compiled {
+    transform: Transform,
+    variants: Vec<Variant>,
+}
+
+/// A plan is baked again for each device, and for each call that needs a problem of its own.
+struct Variant {
+    device: Device,
+    placement: Placement,
+    direction: Direction,
+    baked: Baked,
 }
 
 impl Plan {
+    /// # Safety
+    /// `context` is null or live.
     pub unsafe fn new(context: cl_context, draft: Draft) -> Result<Self> {
-        Ok(Self { draft, context: context as usize })
+        if context.is_null() {
+            return Err(Error::opencl(CLFFT_INVALID_CONTEXT, "the context is NULL"));
+        }
+        // SAFETY: the caller's promise.
+        let context = unsafe { Context::retain(context) }?;
+        let user_data = [None, None];
+        Ok(Self { context, draft, user_data, spectrum: None, is_baked: false, compiled: None })
     }
-    pub unsafe fn copy_to(&self, _: cl_context) -> Result<Self> {
-        unconnected()
+
+    /// # Safety
+    /// `context` is null or live.
+    pub unsafe fn copy_to(&self, context: cl_context) -> Result<Self> {
+        let mut draft = self.draft.clone();
+        (draft.input.callback, draft.output.callback) = (None, None);
+        let spectrum = self.spectrum.clone().filter(|_| context == self.context());
+        // SAFETY: the caller's promise.
+        Ok(Self { spectrum, ..unsafe { Self::new(context, draft) }? })
     }
+
     pub fn draft(&self) -> &Draft {
         &self.draft
     }
+
     pub fn context(&self) -> cl_context {
-        self.context as cl_context
+        self.context.raw()
     }
+
+    /// Applies all of `change` and unbakes the plan, or fails and changes nothing.
     pub fn edit(&mut self, change: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
         let mut draft = self.draft.clone();
         change(&mut draft)?;
         draft.check_features()?;
+        if !matches!(draft.operation, Operation::Convolution { .. }) {
+            self.spectrum = None;
+        }
         self.draft = draft;
+        self.is_baked = false;
         Ok(())
     }
-    pub unsafe fn set_callback(&mut self, _: bool, _: Callback, _: cl_mem) -> Result<()> {
-        unconnected()
+
+    /// For a setter whose real purpose may be to swap a buffer: no change leaves the plan baked.
+    fn amend(&mut self, change: impl FnOnce(&mut Draft)) -> Result<()> {
+        let mut draft = self.draft.clone();
+        change(&mut draft);
+        if draft == self.draft {
+            return Ok(());
+        }
+        self.edit(|own| {
+            *own = draft;
+            Ok(())
+        })
     }
-    pub unsafe fn set_convolution(&mut self, _: bool, _: Format, _: cl_mem) -> Result<()> {
-        unconnected()
+
+    /// # Safety
+    /// `data` is null or live.
+    pub unsafe fn set_callback(
+        &mut self,
+        post: bool,
+        callback: Callback,
+        data: cl_mem,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let data =
+            (!data.is_null()).then(|| unsafe { retain_in(self.context(), data, "user data") });
+        let data = data.transpose()?;
+        self.amend(|draft| {
+            let side = if post { &mut draft.output } else { &mut draft.input };
+            side.callback = Some(callback);
+        })?;
+        self.user_data[usize::from(post)] = data;
+        Ok(())
     }
-    pub unsafe fn bake(&mut self, _: cl_uint, _: *const cl_command_queue) -> Result<()> {
-        unconnected()
+
+    /// # Safety
+    /// `spectrum` is null or live.
+    pub unsafe fn set_convolution(
+        &mut self,
+        correlate: bool,
+        format: Format,
+        spectrum: cl_mem,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let spectrum = unsafe { Spectrum::new(self.context(), spectrum) }?;
+        self.amend(|draft| {
+            draft.operation = Operation::Convolution { correlate };
+            (draft.input.format, draft.output.format) = (format, format);
+        })?;
+        self.spectrum = Some(spectrum);
+        Ok(())
     }
-    pub unsafe fn enqueue(&mut self, _: &Call) -> Result<()> {
-        unconnected()
+
+    /// # Safety
+    /// `queue` is null or live.
+    pub unsafe fn own_queue(&self, queue: cl_command_queue) -> Result<QueueInfo> {
+        // SAFETY: the caller's promise.
+        let queue = unsafe { arguments::queue(queue) }?;
+        if queue.context != self.context() {
+            return Err(Error::opencl(
+                CLFFT_INVALID_CONTEXT,
+                "the queue is not of the plan's context",
+            ));
+        }
+        Ok(queue)
     }
+
+    /// # Safety
+    /// Unless the plan is baked, `queues` is null or points to a queue that is null or live.
+    pub unsafe fn bake(&mut self, count: cl_uint, queues: *const cl_command_queue) -> Result<()> {
+        if self.is_baked {
+            return Ok(());
+        }
+        let devices;
+        let device = if count == 0 && queues.is_null() {
+            devices = self.context.devices()?;
+            let none = || Error::opencl(CLFFT_INVALID_CONTEXT, "the context has no device");
+            devices.first().ok_or_else(none)?.raw()
+        } else {
+            // SAFETY: the caller's promise.
+            unsafe { self.own_queue(queues.as_ref().copied().unwrap_or_default()) }?.device
+        };
+        // SAFETY: the device of a live queue or context is live.
+        unsafe {
+            let placement = self.check(device)?.problem.placement;
+            self.variant(device, placement, Direction::Forward)?;
+            self.variant(device, placement, Direction::Backward)?;
+        }
+        self.is_baked = true;
+        Ok(())
+    }
+
+    /// Checks the settings, unless the plan is baked, and forgets what no longer fits them.
+    ///
+    /// # Safety
+    /// `device` is live.
+    pub unsafe fn check(&mut self, device: cl_device_id) -> Result<&Transform> {
+        if !self.is_baked {
+            let transform = match self.draft.check(runtime::avoid_scratch()) {
+                // clFFT reports a lack of double precision first.
+                Err(error)
+                    if error.kind == ErrorKind::TransposedNotImplemented
+                        && self.draft.precision == Precision::Double
+                        // SAFETY: the caller's promise.
+                        && !envelope::probe(&unsafe { Device::retain(device) }?)?.fp64 =>
+                {
+                    Err(Error::new(ErrorKind::NoDouble, "the device has no double precision"))
+                }
+                outcome => outcome,
+            }?;
+            if self.compiled.as_ref().is_none_or(|old| old.transform != transform) {
+                self.compiled = Some(Compiled { transform, variants: Vec::new() });
+            }
+        }
+        Ok(self.transform())
+    }
+
+    /// Follows a `check`.
+    pub fn transform(&self) -> &Transform {
+        &self.compiled.as_ref().expect("the plan has been checked").transform
+    }
+
+    /// Follows a `check`, and bakes on demand.
+    ///
+    /// # Safety
+    /// `device` is a live device of the plan's context.
+    pub unsafe fn variant(
+        &mut self,
+        device: cl_device_id,
+        placement: Placement,
+        direction: Direction,
+    ) -> Result<&Baked> {
+        let Compiled { transform, variants } =
+            self.compiled.as_mut().expect("the plan has been checked");
+        let direction =
+            if transform.depends_on_direction() { direction } else { Direction::Forward };
+        let serves = |v: &Variant| {
+            (v.device.raw(), v.placement, v.direction) == (device, placement, direction)
+        };
+        if let Some(index) = variants.iter().position(serves) {
+            return Ok(&variants[index].baked);
+        }
+        // SAFETY: the caller's promise.
+        let device = unsafe { Device::retain(device) }?;
+        check_fits_memory(transform, &device)?;
+        let baked = Baked::new(&self.context, &device, &transform.variant(placement, direction))?;
+        let variant = Variant { device, placement, direction, baked };
+        if log::enabled() {
+            log::note(format_args!("baked {}", variant.describe(transform)));
+        }
+        variants.push(variant);
+        Ok(&variants[variants.len() - 1].baked)
+    }
+
+    /// Follows a `variant`.
+    pub fn mark_baked(&mut self) {
+        self.is_baked = true;
+    }
+
+    fn baked(&self) -> Result<&Compiled> {
+        let unbaked = || Error::opencl(CLFFT_INVALID_OPERATION, "the plan is not baked");
+        self.compiled.as_ref().filter(|_| self.is_baked).ok_or_else(unbaked)
+    }
+
+    /// What an ordinary call needs, or else what the odd ones so far did.
     pub fn scratch_bytes(&self) -> Result<u64> {
-        unconnected()
+        let Compiled { transform, variants } = self.baked()?;
+        let need =
+            |v: &Variant| (v.placement == transform.problem.placement, v.baked.scratch_bytes());
+        Ok(variants.iter().map(need).max().unwrap_or_default().1)
     }
-    pub fn least_local_bytes(&self) -> Result<u64> {
-        unconnected()
-    }
+
     pub fn description(&self) -> Result<String> {
-        unconnected()
+        let Compiled { transform, variants } = self.baked()?;
+        Ok(variants.iter().map(|variant| variant.describe(transform) + "\n").collect())
     }
+
+    pub fn least_local_bytes(&self) -> Result<u64> {
+        let least = |least: u64, device: &Device| Ok(least.min(device.local_bytes()?));
+        self.context.devices()?.iter().try_fold(u64::MAX, least)
+    }
+}
+
+impl Variant {
+    fn describe(&self, transform: &Transform) -> String {
+        let problem = transform.variant(self.placement, self.direction);
+        let device = self.device.facts().map_or("the device".into(), |facts| facts.name);
+        let schedule = self.baked.schedule().to_string();
+        format!("{}, on {device}:\n{}", problem.summary(), schedule.trim_end())
+    }
+}
+
+/// Spares the planner, and the host's memory, a transform that could never run.
+fn check_fits_memory(transform: &Transform, device: &Device) -> Result<()> {
+    let memory = opencl3::device::Device::new(device.raw()).global_mem_size();
+    let memory = memory.map_err(|error| Error::opencl(error.0, "clGetDeviceInfo failed"))?;
+    let least = transform.points() * transform.problem.precision.scalar_bytes();
+    if least > memory {
+        return Err(Error::not_implemented(format!(
+            "one transform needs at least {least} bytes, and the device has {memory}"
+        )));
+    }
+    Ok(())
+}
+
+/// For this package's tests and tool: the forward problem that a bake of the plan would use.
+pub fn problem_of(plan: clfftPlanHandle) -> Result<Problem> {
+    registry::with_plan(plan, |plan| Ok(plan.draft.check(runtime::avoid_scratch())?.problem))
 }

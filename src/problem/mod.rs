@@ -1,10 +1,19 @@
 //! A checked transform in canonical form: all that the planner needs to know of a plan.
 
+mod canonical;
 mod draft;
+mod overlap;
+mod placement;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod transform;
 
 use std::sync::Arc;
 
 pub use draft::{Direction, Draft, DraftSide, Format, MAX_AXES, Operation, Strides};
+pub use placement::{Region, Regions};
+pub use transform::{CALLBACK_LIMIT, Footprint, SIZE_LIMIT, Transform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Precision {

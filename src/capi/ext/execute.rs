@@ -2,9 +2,13 @@
 
 use crate::capi::arguments::Out;
 use crate::capi::boundary::boundary;
-use crate::capi::plan::Call;
+use crate::capi::call::Call;
 use crate::capi::registry::with_plan;
 use crate::capi::*;
+use crate::error::Error;
+use crate::problem::SIZE_LIMIT;
+use crate::runtime::Device;
+use crate::{envelope, planner};
 
 /// `clfftEnqueueTransform` with offsets, and with an event for the start of the work.
 ///
@@ -38,11 +42,12 @@ pub unsafe extern "C" fn clfftExtEnqueueTransform(
         last_event: lastEvent,
         inputs,
         outputs,
-        offsets: [inOffset as u64, outOffset as u64],
+        input_offset: inOffset as u64,
+        output_offset: outOffset as u64,
         scratch,
     };
     // SAFETY: the C contract.
-    boundary("clfftExtEnqueueTransform", || with_plan(plan, |plan| unsafe { plan.enqueue(&call) }))
+    boundary("clfftExtEnqueueTransform", || with_plan(plan, |plan| unsafe { call.enqueue(plan) }))
 }
 
 /// Gives the least length from `length` up that the device of `queue` transforms at close to its
@@ -55,8 +60,15 @@ pub unsafe extern "C" fn clfftExtGetFastLength(
 ) -> clfftStatus {
     boundary("clfftExtGetFastLength", || {
         // SAFETY: the C contract.
-        let _out = unsafe { Out::new(fastLength, "fastLength") }?;
-        let _ = (queue, length);
-        Err(crate::error::Error::not_implemented("the runtime is not connected"))
+        let (out, device) = unsafe {
+            (Out::new(fastLength, "fastLength")?, Device::retain(arguments::queue(queue)?.device)?)
+        };
+        let too_long = || Error::not_implemented("lengths must be less than 2^40");
+        if length as u64 >= SIZE_LIMIT {
+            return Err(too_long());
+        }
+        let fast = planner::next_fast_length(length.max(1) as u64, &envelope::probe(&device)?);
+        out.set(usize::try_from(fast).map_err(|_| too_long())?);
+        Ok(())
     })
 }

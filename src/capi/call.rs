@@ -1,0 +1,142 @@
+//! One enqueue: checks all that the caller passed, and hands it to the runtime.
+//!
+//! For a baked plan, nothing here allocates.
+
+use std::ptr::null_mut;
+
+use super::arguments::{Out, array, unknown};
+use super::buffers::{SideBuffers, unusable};
+use super::plan::Plan;
+use super::*;
+use crate::error::{Error, Result};
+use crate::problem::{Direction, Kind, Placement, Transform};
+use crate::runtime::{Buffer, Request};
+
+/// The arguments of `clfftExtEnqueueTransform`.
+pub struct Call {
+    pub direction: clfftDirection,
+    pub queue: cl_command_queue,
+    pub wait_count: cl_uint,
+    pub wait_events: *const cl_event,
+    pub first_event: *mut cl_event,
+    pub last_event: *mut cl_event,
+    pub inputs: *const cl_mem,
+    pub outputs: *const cl_mem,
+    pub input_offset: u64,
+    pub output_offset: u64,
+    pub scratch: cl_mem,
+}
+
+impl Call {
+    /// Buffers are checked before any baking, so that an impossible size fails at once.
+    ///
+    /// # Safety
+    /// The C contract holds for every field.
+    pub unsafe fn enqueue(&self, plan: &mut Plan) -> Result<()> {
+        // SAFETY: the C contract.
+        let (queue, wait) = unsafe { (plan.own_queue(self.queue)?, self.wait_list()?) };
+        // SAFETY: the device of a live queue is live.
+        unsafe { plan.check(queue.device) }?;
+        let direction = self.direction(plan)?;
+        // SAFETY: the C contract.
+        let (input, output) = unsafe { self.buffers(plan) }?;
+        let placement = placement(plan, &input, &output)?;
+        let raw = |data: &Option<Buffer>| data.as_ref().map_or(null_mut(), Buffer::raw);
+        let kind = &plan.transform().problem.kind;
+        let request = Request {
+            queue,
+            wait,
+            wants_first_event: !self.first_event.is_null(),
+            wants_last_event: !self.last_event.is_null(),
+            input: input.raw,
+            output: output.raw,
+            tmp: self.scratch,
+            spectrum: spectrum(plan, &output)?,
+            pre_data: raw(&plan.user_data[0]),
+            post_data: raw(&plan.user_data[1]),
+            input_offset: self.input_offset,
+            output_offset: self.output_offset,
+            scale: plan.draft().scale(direction),
+            forward: direction == Direction::Forward
+                || matches!(kind, Kind::Trig(_) | Kind::Convolution { .. }),
+        };
+        // SAFETY: the queue is of this context and device, and the buffers have been measured.
+        let events =
+            unsafe { plan.variant(queue.device, placement, direction)?.enqueue(&request) }?;
+        plan.mark_baked();
+        for (pointer, event) in [(self.first_event, events.first), (self.last_event, events.last)] {
+            if let Some(event) = event {
+                // SAFETY: the C contract.
+                unsafe { Out::new(pointer, "an event") }?.set(event.into_raw());
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn wait_list(&self) -> Result<&[cl_event]> {
+        let broken = |why: &str| Error::opencl(CLFFT_INVALID_EVENT_WAIT_LIST, why);
+        // SAFETY: the C contract.
+        let list = unsafe { array(self.wait_events, self.wait_count as usize, "waitEvents") };
+        let list = list.map_err(|error| broken(&error.message))?;
+        if list.contains(&null_mut()) {
+            return Err(broken("an event in waitEvents is NULL"));
+        }
+        Ok(list)
+    }
+
+    fn direction(&self, plan: &Plan) -> Result<Direction> {
+        match (plan.draft().fixed_direction(), self.direction) {
+            (Some(fixed), _) => Ok(fixed),
+            (None, CLFFT_FORWARD) => Ok(Direction::Forward),
+            (None, CLFFT_BACKWARD) => Ok(Direction::Backward),
+            (None, other) => Err(unknown(other, "clfftDirection")),
+        }
+    }
+
+    unsafe fn buffers(&self, plan: &Plan) -> Result<(SideBuffers, SideBuffers)> {
+        let Transform { input, output, output_collides, .. } = *plan.transform();
+        let outputs = if plan.draft().in_place { self.inputs } else { self.outputs };
+        let (input, output) =
+            ((input, self.input_offset, "input"), (output, self.output_offset, "output"));
+        // SAFETY: the C contract.
+        let input = unsafe { SideBuffers::new(plan.context(), self.inputs, input, None) }?;
+        // SAFETY: the C contract.
+        let output = unsafe { SideBuffers::new(plan.context(), outputs, output, Some(&input)) }?;
+        output.check_writable()?;
+        // Not refused by the bake, since clFFT lets programs bake before they set the distances.
+        if output_collides {
+            return Err(Error::invalid_plan(
+                "the output strides and distance would store several results in one place",
+            ));
+        }
+        Ok((input, output))
+    }
+}
+
+fn placement(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<Placement> {
+    let transform = plan.transform();
+    if !plan.draft().in_place {
+        return Ok(transform.placement_on(&input.regions()?, &output.regions()?));
+    }
+    let element = transform.input.element_bytes.max(transform.output.element_bytes);
+    match input.start().abs_diff(output.start()) {
+        0 => Ok(transform.coinciding),
+        // Such as real data at an odd offset, where no complex element starts.
+        apart if apart < element => Ok(Placement::Overlapping),
+        _ => Err(Error::bad_value(format!(
+            "in place, both offsets must name the same place, not bytes {} and {}",
+            input.start(),
+            output.start()
+        ))),
+    }
+}
+
+fn spectrum(plan: &Plan, output: &SideBuffers) -> Result<cl_mem> {
+    match (plan.transform().spectrum_bytes(), &plan.spectrum) {
+        (None, _) => Ok(null_mut()),
+        (Some(needed), Some(spectrum)) => spectrum.checked(needed, &output.regions()?),
+        (Some(_), None) => {
+            Err(unusable("a plan copied to another context needs a new spectrum".into()))
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Decides how the input and the output share memory.
+
+use std::ops::Range;
+
+use num_integer::gcd;
+
+use super::overlap::{Run, collides};
+use super::{Footprint, Kind, Layout, Placement, Precision, Problem, Side, Transform};
+
+impl Side {
+    /// In one buffer.
+    pub fn bytes_per_element(&self, precision: Precision) -> u64 {
+        let scalar = if self.half { 2 } else { precision.scalar_bytes() };
+        if self.layout == Layout::Interleaved { 2 * scalar } else { scalar }
+    }
+}
+
+impl Problem {
+    /// The transformed axes in order, then all repeats, in elements.
+    pub(super) fn input_runs(&self) -> Vec<Run> {
+        let axes = self.axes.iter().map(|axis| Run { n: axis.in_len, pitch: axis.in_stride });
+        let repeats = self.repeats.iter().chain([&self.batch]);
+        axes.chain(repeats.map(|repeat| Run { n: repeat.n, pitch: repeat.in_stride })).collect()
+    }
+
+    pub(super) fn output_runs(&self) -> Vec<Run> {
+        let axes = self.axes.iter().map(|axis| Run { n: axis.out_len, pitch: axis.out_stride });
+        let repeats = self.repeats.iter().chain([&self.batch]);
+        axes.chain(repeats.map(|repeat| Run { n: repeat.n, pitch: repeat.out_stride })).collect()
+    }
+
+    /// The placement of sides that start at the same byte. `InPlace` is given only with proof.
+    pub(super) fn coinciding_placement(&self) -> Placement {
+        let (input, output) = (self.input_runs(), self.output_runs());
+        let distinct = |runs: &[Run]| collides(runs.iter().copied(), 1) == Some(false);
+        let in_place = match self.kind {
+            Kind::RealToHermitian | Kind::HermitianToReal => {
+                distinct(&input) && distinct(&output) && self.lines_keep_apart(&input, &output)
+            }
+            // Each element then has one address, on both sides and in every pass.
+            _ => {
+                (self.input.layout, self.input.half) == (self.output.layout, self.output.half)
+                    && union(&input, &output, [1, 1]).is_some_and(|runs| distinct(&runs))
+            }
+        };
+        if in_place { Placement::InPlace } else { Placement::Overlapping }
+    }
+
+    /// Whether each line of a real transform starts at one byte on both sides, and stays clear of
+    /// all other lines.
+    fn lines_keep_apart(&self, input: &[Run], output: &[Run]) -> bool {
+        let sides = [&self.input, &self.output];
+        let bytes = sides.map(|side| side.bytes_per_element(self.precision));
+        let Some(mut runs) = union(&input[1..], &output[1..], bytes) else { return false };
+        // Both forms of a line lie within one finer run.
+        let pitch = gcd(input[0].pitch * bytes[0], output[0].pitch * bytes[1]);
+        let last = |run: Run, bytes| (run.n - 1) * run.pitch * bytes;
+        let lasts = [last(input[0], bytes[0]), last(output[0], bytes[1])];
+        let mut width = bytes[0].max(bytes[1]);
+        if pitch > width {
+            runs.push(Run { n: lasts[0].max(lasts[1]) / pitch + 1, pitch });
+        } else {
+            width = (lasts[0] + bytes[0]).max(lasts[1] + bytes[1]);
+        }
+        sides.iter().all(|side| side.layout != Layout::Planar)
+            && collides(runs, width) == Some(false)
+    }
+}
+
+/// Runs that cover both sides, if those step alike when their elements are `bytes` long.
+fn union(input: &[Run], output: &[Run], bytes: [u64; 2]) -> Option<Vec<Run>> {
+    let both = |(a, b): (&Run, &Run)| {
+        let (from, to) = (a.pitch * bytes[0], b.pitch * bytes[1]);
+        let pitch = if a.n > 1 { from } else { to };
+        (from == to || a.n == 1 || b.n == 1).then_some(Run { n: a.n.max(b.n), pitch })
+    };
+    input.iter().zip(output).map(both).collect()
+}
+
+/// The part of an allocation that a side may touch through one of its buffers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// Any number that tells allocations apart.
+    pub allocation: usize,
+    /// The byte at which the side's first element starts.
+    pub start: u64,
+    pub bytes: Range<u64>,
+}
+
+impl Region {
+    pub fn meets(&self, other: &Self) -> bool {
+        self.allocation == other.allocation
+            && self.bytes.start < other.bytes.end
+            && other.bytes.start < self.bytes.end
+    }
+
+    pub fn starts_with(&self, other: &Self) -> bool {
+        (self.allocation, self.start) == (other.allocation, other.start)
+    }
+}
+
+/// One for each buffer that a side has.
+pub type Regions = [Option<Region>; 2];
+
+impl Footprint {
+    /// For a buffer that is the `buffer` bytes of `allocation`, and an `offset` that fits in it.
+    pub fn region(&self, allocation: usize, buffer: Range<u64>, offset: u64) -> Region {
+        let start = buffer.start + offset * self.element_bytes;
+        let addressed = start..start + self.elements * self.element_bytes;
+        Region { allocation, start, bytes: if self.has_callback { buffer } else { addressed } }
+    }
+}
+
+impl Transform {
+    /// The placement of an out-of-place plan on these buffers.
+    pub fn placement_on(&self, input: &Regions, output: &Regions) -> Placement {
+        let meets_output = |from: &Region| output.iter().flatten().any(|to| from.meets(to));
+        let coincide = |pair: (&Option<Region>, &Option<Region>)| match pair {
+            (Some(from), Some(to)) => from.starts_with(to),
+            (from, to) => from == to,
+        };
+        if !input.iter().flatten().any(meets_output) {
+            Placement::Apart
+        } else if input.iter().zip(output).all(coincide) {
+            self.coinciding
+        } else {
+            Placement::Overlapping
+        }
+    }
+}
