@@ -1,0 +1,116 @@
+//! Who is timed, and on what.
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::case::job::Job;
+use crate::case::{Case, Kind, Scalar, Variant};
+use crate::device::Device;
+
+/// In the order of a table's columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Contender {
+    #[value(hide = true)]
+    Ours,
+    #[value(hide = true)]
+    Copy,
+    /// Our library on the case without its variants.
+    #[value(hide = true)]
+    Twin,
+    /// Our library on a convolution as three calls.
+    #[value(hide = true)]
+    Unfused,
+    /// This library with vendor extras off
+    Portable,
+    /// The original clFFT
+    Clfft,
+    /// VkFFT on OpenCL
+    Vkfft,
+    /// cuFFT, on NVIDIA devices
+    Cufft,
+    /// FFTW on all cores
+    Fftw,
+}
+
+/// What a contender makes of a job.
+pub enum Part {
+    Runs(Box<Job>),
+    /// The report gives this reason.
+    Declines(&'static str),
+    /// The comparison means nothing for this job.
+    Absent,
+}
+
+impl Contender {
+    /// Those that take part in every run, in our library's own process.
+    pub const HOME: [Self; 4] = [Self::Ours, Self::Copy, Self::Twin, Self::Unfused];
+
+    pub fn peers_for(device: &Device) -> Vec<Self> {
+        let native = [(device.is_nvidia(), Self::Cufft), (device.is_cpu(), Self::Fftw)];
+        let native = native.into_iter().filter_map(|(suits, peer)| suits.then_some(peer));
+        [Self::Clfft, Self::Vkfft].into_iter().chain(native).collect()
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Ours => "clfft-rs",
+            Self::Copy => "copy",
+            Self::Twin => "twin",
+            Self::Unfused => "3 calls",
+            Self::Portable => "portable",
+            Self::Clfft => "clFFT",
+            Self::Vkfft => "VkFFT",
+            Self::Cufft => "cuFFT",
+            Self::Fftw => "FFTW",
+        }
+    }
+
+    /// Whether the question is how close we come to it, and not how far ahead we are.
+    pub fn is_floor(self) -> bool {
+        matches!(self, Self::Copy | Self::Twin)
+    }
+
+    /// The contender whose worker process it runs in.
+    pub fn host(self) -> Self {
+        if Self::HOME.contains(&self) { Self::Ours } else { self }
+    }
+
+    /// FFTW plans by timing candidates, so it must have the machine to itself for that too.
+    pub fn plans_ahead(self) -> bool {
+        self != Self::Fftw
+    }
+
+    pub fn part_in(self, job: &Job) -> Part {
+        let case = &job.case;
+        let runs = |case: &Case| Part::Runs(Box::new(Job::with_batch(case, job.batch)));
+        let only = |known: &[Variant]| case.variants.iter().all(|variant| known.contains(variant));
+        let beyond_fourier = case.kind.convolves() || case.scalar == Scalar::F16;
+        match self {
+            Self::Copy => {
+                let variants = case.variants.iter().copied().filter(|&v| v != Variant::Planar);
+                runs(&Case { variants: variants.collect(), ..case.clone() })
+            }
+            Self::Twin if only(&[]) => Part::Absent,
+            Self::Twin => runs(&case.twin()),
+            Self::Unfused if case.kind != Kind::Convolution || !only(&[]) => Part::Absent,
+            Self::Unfused if case.scalar == Scalar::F16 => Part::Absent,
+            Self::Clfft if case.needs_extensions() => Part::Declines("it has no such feature"),
+            Self::Vkfft if case.has(Variant::Planar) || case.has(Variant::Callbacks) => {
+                Part::Declines("it has no such feature")
+            }
+            Self::Vkfft if case.kind == Kind::RealConvolution => NOT_SET_UP,
+            Self::Vkfft if case.kind.convolves() && case.scalar == Scalar::F16 => NOT_SET_UP,
+            Self::Vkfft if !only(&[Variant::Apart, Variant::ZeroPad]) => NOT_SET_UP,
+            Self::Cufft if case.needs_extensions() => NOT_SET_UP,
+            Self::Cufft if !only(&[Variant::Apart, Variant::InPlace]) => NOT_SET_UP,
+            Self::Fftw if beyond_fourier => Part::Declines("it has no such feature"),
+            Self::Fftw if !only(&FFTW_VARIANTS) => NOT_SET_UP,
+            _ => runs(case),
+        }
+    }
+}
+
+const NOT_SET_UP: Part = Part::Declines("the benchmark does not set it up for such cases");
+const FFTW_VARIANTS: [Variant; 4] =
+    [Variant::Apart, Variant::InPlace, Variant::Pitched, Variant::Columns];

@@ -1,0 +1,257 @@
+//! Runs jobs through clFFT's C API, on our library or on the original.
+
+use std::ffi::{CStr, c_int};
+use std::path::Path;
+use std::ptr::{null, null_mut};
+
+use anyhow::Result;
+use clFFT::capi::*;
+use clFFT::problem::Problem;
+use opencl3::memory::ClMem;
+
+use super::clfft_api::{self, Api};
+use super::opencl::{OpenCl, OwnedBuffer};
+use super::{Buffers, Direction, Engine, Memory, Transform};
+use crate::case::job::{Job, Side};
+use crate::case::{Kind, Scalar, Variant};
+use crate::reference;
+
+/// Pass-through callbacks, by layout. They are static because the original keeps the pointers.
+const LOADS: [&CStr; 3] = [
+    c"fptype fetch(global void *in, uint at, global void *data) {
+        return ((global fptype *)in)[at]; }",
+    c"fvect2 fetch(global void *in, uint at, global void *data) {
+        return ((global fvect2 *)in)[at]; }",
+    c"fvect2 fetch(global void *re, global void *im, uint at, global void *data) {
+        return (fvect2)(((global fptype *)re)[at], ((global fptype *)im)[at]); }",
+];
+const STORES: [&CStr; 3] = [
+    c"void put(global void *out, uint at, global void *data, fptype x) {
+        ((global fptype *)out)[at] = x; }",
+    c"void put(global void *out, uint at, global void *data, fvect2 z) {
+        ((global fvect2 *)out)[at] = z; }",
+    c"void put(global void *re, global void *im, uint at, global void *data, fptype x, fptype y) {
+        ((global fptype *)re)[at] = x; ((global fptype *)im)[at] = y; }",
+];
+
+pub struct Clfft {
+    api: Api,
+    ours: bool,
+    pub opencl: OpenCl,
+}
+
+pub struct Plan<'a> {
+    library: &'a Clfft,
+    handle: clfftPlanHandle,
+    offsets: [usize; 2],
+    spectrum: Option<OwnedBuffer>,
+}
+
+impl Clfft {
+    pub fn ours(opencl: OpenCl) -> Result<Self> {
+        Self { api: clfft_api::OURS, ours: true, opencl }.set_up()
+    }
+
+    pub fn original(opencl: OpenCl, peers: Option<&Path>) -> Result<Self> {
+        Self { api: clfft_api::original(peers)?, ours: false, opencl }.set_up()
+    }
+
+    fn set_up(self) -> Result<Self> {
+        // SAFETY: no setup data is a valid argument.
+        self.check(unsafe { (self.api.clfftSetup)(null()) })?;
+        Ok(self)
+    }
+
+    fn check(&self, status: c_int) -> Result<()> {
+        clfft_api::check(status, self.ours)
+    }
+
+    /// A plan that is set up for `job`, but not baked.
+    pub fn draft(&self, job: &Job) -> Result<Plan<'_>> {
+        let (lengths, mut handle) = (sizes(&job.case.lengths), 0);
+        let (context, rank) = (self.opencl.context.get(), lengths.len() as c_int);
+        // SAFETY: the context is live, and there are `rank` lengths.
+        self.check(unsafe {
+            (self.api.clfftCreateDefaultPlan)(&mut handle, context, rank, lengths.as_ptr())
+        })?;
+        let offsets = [job.input.offset as usize, job.output.offset as usize];
+        let mut plan = Plan { library: self, handle, offsets, spectrum: None };
+        plan.set_basics(job)?;
+        if job.case.needs_extensions() {
+            assert!(self.ours, "the original is not asked for extensions");
+            plan.set_extensions(job)?;
+        }
+        Ok(plan)
+    }
+
+    pub fn bake(&self, job: &Job) -> Result<Plan<'_>> {
+        let (plan, mut queue) = (self.draft(job)?, self.opencl.queue.get());
+        // SAFETY: the queue is live.
+        self.check(unsafe {
+            (self.api.clfftBakePlan)(plan.handle, 1, &mut queue, None, null_mut())
+        })?;
+        Ok(plan)
+    }
+}
+
+impl Engine for Clfft {
+    fn title(&self) -> String {
+        if self.ours {
+            return format!("clfft-rs {}", env!("CARGO_PKG_VERSION"));
+        }
+        let [mut major, mut minor, mut patch] = [0; 3];
+        // SAFETY: three live integers.
+        unsafe { (self.api.clfftGetVersion)(&mut major, &mut minor, &mut patch) };
+        format!("clFFT {major}.{minor}.{patch}")
+    }
+
+    fn memory(&self) -> &dyn Memory {
+        &self.opencl
+    }
+
+    fn plan(&self, job: &Job) -> Result<Box<dyn Transform + '_>> {
+        Ok(Box::new(self.bake(job)?))
+    }
+}
+
+fn sizes(values: &[u64]) -> Vec<usize> {
+    values.iter().map(|&value| value as usize).collect()
+}
+
+fn layout(side: &Side) -> clfftLayout {
+    match (side.complex, side.hermitian, side.planar) {
+        (false, ..) => CLFFT_REAL,
+        (true, false, false) => CLFFT_COMPLEX_INTERLEAVED,
+        (true, false, true) => CLFFT_COMPLEX_PLANAR,
+        (true, true, false) => CLFFT_HERMITIAN_INTERLEAVED,
+        (true, true, true) => CLFFT_HERMITIAN_PLANAR,
+    }
+}
+
+impl Plan<'_> {
+    /// What the planner is given when this plan of our library is baked.
+    pub fn problem(&self) -> Result<Problem> {
+        Ok(problem_of(self.handle)?)
+    }
+
+    fn set_basics(&self, job: &Job) -> Result<()> {
+        let (api, plan, Job { case, input, output, .. }) = (&self.library.api, self.handle, job);
+        let check = |status| self.library.check(status);
+        let rank = case.lengths.len() as c_int;
+        let precision = if case.scalar == Scalar::F64 { CLFFT_DOUBLE } else { CLFFT_SINGLE };
+        let location = if job.in_place { CLFFT_INPLACE } else { CLFFT_OUTOFPLACE };
+        // SAFETY: each list has `rank` entries, and each string is static.
+        unsafe {
+            check((api.clfftSetPlanPrecision)(plan, precision))?;
+            check((api.clfftSetResultLocation)(plan, location))?;
+            check((api.clfftSetPlanInStride)(plan, rank, sizes(&input.strides).as_mut_ptr()))?;
+            check((api.clfftSetPlanOutStride)(plan, rank, sizes(&output.strides).as_mut_ptr()))?;
+            check((api.clfftSetPlanDistance)(
+                plan,
+                input.distance as usize,
+                output.distance as usize,
+            ))?;
+            check((api.clfftSetPlanBatchSize)(plan, job.batch as usize))?;
+            // Real data on both sides comes with the extension that needs it.
+            if input.complex || output.complex {
+                check((api.clfftSetLayout)(plan, layout(input), layout(output)))?;
+            }
+            if case.kind == Kind::C2r {
+                check((api.clfftSetPlanScale)(plan, CLFFT_BACKWARD, 1.0))?;
+            }
+            if case.has(Variant::Callbacks) {
+                let form = |side: &Side| usize::from(side.complex) + usize::from(side.planar);
+                let load = (c"fetch", LOADS[form(input)], PRECALLBACK);
+                for (name, source, end) in [load, (c"put", STORES[form(output)], POSTCALLBACK)] {
+                    let (name, source) = (name.as_ptr(), source.as_ptr());
+                    check((api.clfftSetPlanCallback)(plan, name, source, 0, end, null_mut(), 0))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn set_extensions(&mut self, job: &Job) -> Result<()> {
+        let (library, plan, case) = (self.library, self.handle, &job.case);
+        let rank = case.lengths.len() as u32;
+        if case.scalar == Scalar::F16 {
+            library.check(clfftExtSetPlanStorage(plan, CLFFT_EXT_HALF, CLFFT_EXT_HALF))?;
+        }
+        if case.kind == Kind::Dct2 {
+            let kinds = vec![CLFFT_EXT_DCT2; rank as usize];
+            // SAFETY: there are `rank` kinds.
+            library.check(unsafe { clfftExtSetPlanTrig(plan, rank, kinds.as_ptr()) })?;
+        }
+        if case.kind.convolves() {
+            let spectrum = library.opencl.upload(&reference::spectrum_bytes(job))?;
+            let (spectrum, layout) = (self.spectrum.insert(spectrum).get(), layout(&job.input));
+            // SAFETY: the buffer is live.
+            library.check(unsafe {
+                clfftExtSetPlanConvolution(plan, CLFFT_EXT_CONVOLVE, layout, spectrum)
+            })?;
+        }
+        if case.has(Variant::ZeroPad) {
+            let (input, output) = (sizes(&job.input.held), sizes(&job.output.held));
+            // SAFETY: both lists have `rank` entries.
+            library.check(unsafe {
+                clfftExtSetPlanPadding(plan, rank, input.as_ptr(), output.as_ptr())
+            })?;
+        }
+        Ok(())
+    }
+}
+
+impl Transform for Plan<'_> {
+    fn enqueue(&mut self, buffers: &Buffers, direction: Direction) -> Result<()> {
+        let (plan, mut queue, mut buffers) =
+            (self.handle, self.library.opencl.queue.get(), *buffers);
+        let sign = if direction == Direction::Forward { CLFFT_FORWARD } else { CLFFT_BACKWARD };
+        let (inputs, outputs) = (buffers.input.as_mut_ptr(), buffers.output.as_mut_ptr());
+        let (no_event, no_scratch) = (null_mut(), null_mut());
+        // SAFETY: the queue is live, and the buffers were reserved for this plan's job.
+        self.library.check(unsafe {
+            match self.offsets {
+                [0, 0] => (self.library.api.clfftEnqueueTransform)(
+                    plan,
+                    sign,
+                    1,
+                    &mut queue,
+                    0,
+                    null(),
+                    no_event,
+                    inputs,
+                    outputs,
+                    no_scratch,
+                ),
+                [from, to] => clfftExtEnqueueTransform(
+                    plan,
+                    sign,
+                    queue,
+                    0,
+                    null(),
+                    no_event,
+                    no_event,
+                    inputs,
+                    from,
+                    outputs,
+                    to,
+                    no_scratch,
+                ),
+            }
+        })
+    }
+
+    fn scratch_bytes(&self) -> Option<u64> {
+        let mut bytes = 0;
+        // SAFETY: a live integer.
+        let status = unsafe { (self.library.api.clfftGetTmpBufSize)(self.handle, &mut bytes) };
+        (status == CLFFT_SUCCESS).then_some(bytes as u64)
+    }
+}
+
+impl Drop for Plan<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the handle is this plan's.
+        unsafe { (self.library.api.clfftDestroyPlan)(&mut self.handle) };
+    }
+}

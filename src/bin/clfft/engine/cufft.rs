@@ -1,0 +1,176 @@
+//! NVIDIA's cuFFT.
+
+use std::ffi::c_int;
+use std::path::{Path, PathBuf};
+use std::ptr::null_mut;
+
+use anyhow::{Result, bail, ensure};
+
+use super::cuda::Cuda;
+use super::loader::{self, functions};
+use super::{Buffer, Buffers, Direction, Engine, Memory, SLOTS, Transform};
+use crate::case::job::Job;
+use crate::case::{Kind, Scalar};
+use crate::device::Device;
+
+const NAMES: [&str; 5] =
+    ["libcufft.so", "libcufft.so.12", "libcufft.so.11", "libcufft.so.10", "cufft64_12.dll"];
+
+/// Plans share one work area, beside the data, so that many can be made ahead.
+const WORK_SLOT: usize = SLOTS;
+
+functions!(Api {
+    GetVersion(*mut c_int) -> c_int;
+    Create(*mut c_int) -> c_int;
+    Destroy(c_int) -> c_int;
+    SetAutoAllocation(c_int, c_int) -> c_int;
+    SetWorkArea(c_int, Buffer) -> c_int;
+    MakePlanMany64(
+        c_int, c_int, *mut i64, *mut i64, i64, i64, *mut i64, i64, i64, c_int, i64, *mut usize
+    ) -> c_int;
+    ExecC2C(c_int, Buffer, Buffer, c_int) -> c_int;
+    ExecZ2Z(c_int, Buffer, Buffer, c_int) -> c_int;
+    ExecR2C(c_int, Buffer, Buffer) -> c_int;
+    ExecD2Z(c_int, Buffer, Buffer) -> c_int;
+    ExecC2R(c_int, Buffer, Buffer) -> c_int;
+    ExecZ2D(c_int, Buffer, Buffer) -> c_int;
+});
+
+/// `cufftType`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Type {
+    C2c = 0x29,
+    R2c = 0x2a,
+    C2r = 0x2c,
+    Z2z = 0x69,
+    D2z = 0x6a,
+    Z2d = 0x6c,
+}
+
+pub struct Cufft {
+    api: Api,
+    cuda: Cuda,
+}
+
+struct Plan<'a> {
+    library: &'a Cufft,
+    handle: c_int,
+    kind: Type,
+    work_bytes: usize,
+    has_work_area: bool,
+}
+
+impl Cufft {
+    pub fn new(device: &Device, peers: Option<&Path>) -> Result<Self> {
+        let toolkit = std::env::var_os("CUDA_PATH").map_or("/usr/local/cuda".into(), PathBuf::from);
+        let installed = toolkit.join("lib64");
+        let folders: Vec<&Path> = peers.into_iter().chain([installed.as_path()]).collect();
+        let remedy = "Install the CUDA toolkit, and set CUDA_PATH unless it is /usr/local/cuda";
+        let api = Api::load(loader::open(&folders, &NAMES, remedy)?, "cufft")?;
+        Ok(Self { api, cuda: Cuda::open(device)? })
+    }
+}
+
+fn check(status: c_int, call: &str) -> Result<()> {
+    ensure!(status == 0, "{call} gave cufftResult {status}");
+    Ok(())
+}
+
+impl Engine for Cufft {
+    fn title(&self) -> String {
+        let mut version = 0;
+        // SAFETY: a live integer.
+        unsafe { (self.api.GetVersion)(&mut version) };
+        format!("cuFFT {}.{}", version / 1000, version / 100 % 10)
+    }
+
+    fn memory(&self) -> &dyn Memory {
+        &self.cuda
+    }
+
+    /// `job` has cuFFT's basic layout: packed, with the usual padding for real data in place.
+    fn plan(&self, job: &Job) -> Result<Box<dyn Transform + '_>> {
+        let kind = match (job.case.kind, job.case.scalar) {
+            (Kind::C2c, Scalar::F32) => Type::C2c,
+            (Kind::R2c, Scalar::F32) => Type::R2c,
+            (Kind::C2r, Scalar::F32) => Type::C2r,
+            (Kind::C2c, Scalar::F64) => Type::Z2z,
+            (Kind::R2c, Scalar::F64) => Type::D2z,
+            (Kind::C2r, Scalar::F64) => Type::Z2d,
+            _ => bail!("cuFFT has no such transform"),
+        };
+        let mut slowest_first: Vec<i64> =
+            job.case.lengths.iter().rev().map(|&n| n as i64).collect();
+        let (rank, lengths) = (slowest_first.len() as c_int, slowest_first.as_mut_ptr());
+        let (from, to) = (job.input.distance as i64, job.output.distance as i64);
+        let (basic, batch, mut handle) = (null_mut(), job.batch as i64, 0);
+        // SAFETY: there are `rank` lengths, and each result goes to a live variable.
+        unsafe {
+            check((self.api.Create)(&mut handle), "cufftCreate")?;
+            let mut plan =
+                Plan { library: self, handle, kind, work_bytes: 0, has_work_area: false };
+            check((self.api.SetAutoAllocation)(handle, 0), "cufftSetAutoAllocation")?;
+            let status = (self.api.MakePlanMany64)(
+                handle,
+                rank,
+                lengths,
+                basic,
+                1,
+                from,
+                basic,
+                1,
+                to,
+                kind as c_int,
+                batch,
+                &mut plan.work_bytes,
+            );
+            check(status, "cufftMakePlanMany64")?;
+            Ok(Box::new(plan))
+        }
+    }
+}
+
+impl Transform for Plan<'_> {
+    fn enqueue(&mut self, buffers: &Buffers, direction: Direction) -> Result<()> {
+        let (Cufft { api, cuda }, plan) = (self.library, self.handle);
+        let (from, to) = (buffers.input[0], buffers.output[0]);
+        let sign = if direction == Direction::Forward { -1 } else { 1 };
+        // SAFETY: the buffers were reserved for this plan's job. The work area stays, because no
+        // other plan runs between a plan's first enqueue and its end.
+        unsafe {
+            if !self.has_work_area {
+                let area = cuda.reserve(WORK_SLOT, self.work_bytes as u64)?;
+                check((api.SetWorkArea)(plan, area), "cufftSetWorkArea")?;
+                self.has_work_area = true;
+            }
+            let status = match self.kind {
+                Type::C2c => (api.ExecC2C)(plan, from, to, sign),
+                Type::Z2z => (api.ExecZ2Z)(plan, from, to, sign),
+                Type::R2c => (api.ExecR2C)(plan, from, to),
+                Type::D2z => (api.ExecD2Z)(plan, from, to),
+                Type::C2r => (api.ExecC2R)(plan, from, to),
+                Type::Z2d => (api.ExecZ2D)(plan, from, to),
+            };
+            check(status, "cufftExec")
+        }
+    }
+
+    fn scratch_bytes(&self) -> Option<u64> {
+        Some(self.work_bytes as u64)
+    }
+
+    fn scales_backward(&self) -> bool {
+        false
+    }
+
+    fn keeps_input(&self) -> bool {
+        !matches!(self.kind, Type::C2r | Type::Z2d)
+    }
+}
+
+impl Drop for Plan<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the handle is this plan's.
+        unsafe { (self.library.api.Destroy)(self.handle) };
+    }
+}

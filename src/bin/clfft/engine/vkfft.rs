@@ -1,0 +1,136 @@
+//! VkFFT on OpenCL, through `bench/vkfft-shim.c`.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::path::Path;
+use std::ptr::null_mut;
+
+use anyhow::{Result, bail};
+
+use super::loader::{self, functions};
+use super::opencl::OpenCl;
+use super::{Buffer, Buffers, Direction, Engine, Memory, Transform};
+use crate::case::Kind;
+use crate::case::job::Job;
+use crate::reference;
+
+type Handle = *mut c_void;
+
+#[repr(C)]
+pub(super) struct ShimJob {
+    kind: u64,
+    scalar_bytes: u64,
+    rank: u64,
+    lengths: [u64; 3],
+    batch: u64,
+    in_place: u64,
+    held: [u64; 3],
+    input_bytes: u64,
+    output_bytes: u64,
+    filter: *const u8,
+}
+
+functions!(Shim {
+    create(*const ShimJob, Handle, Handle, Handle, *mut Handle) -> *const c_char;
+    enqueue(Handle, Buffer, Buffer, c_int) -> *const c_char;
+    scratch_bytes(Handle) -> u64;
+    destroy(Handle);
+    version() -> c_int;
+});
+
+pub struct Vkfft {
+    shim: Shim,
+    opencl: OpenCl,
+}
+
+struct Plan<'a> {
+    shim: &'a Shim,
+    handle: Handle,
+    keeps_input: bool,
+}
+
+impl Vkfft {
+    pub fn new(opencl: OpenCl, peers: Option<&Path>) -> Result<Self> {
+        let remedy = "Run bench/get-peers.sh FOLDER, and give --peers FOLDER";
+        let library = loader::open(peers.as_slice(), &["libvkfft-shim.so"], remedy)?;
+        Ok(Self { shim: Shim::load(library, "shim_")?, opencl })
+    }
+}
+
+/// # Safety
+/// `error` is null or a string.
+unsafe fn check(error: *const c_char) -> Result<()> {
+    if !error.is_null() {
+        // SAFETY: by this function's contract.
+        bail!("{}", unsafe { CStr::from_ptr(error) }.to_string_lossy());
+    }
+    Ok(())
+}
+
+impl Engine for Vkfft {
+    fn title(&self) -> String {
+        // SAFETY: it returns a constant.
+        let version = unsafe { (self.shim.version)() };
+        format!("VkFFT {}.{}.{} on OpenCL", version / 10000, version / 100 % 100, version % 100)
+    }
+
+    fn memory(&self) -> &dyn Memory {
+        &self.opencl
+    }
+
+    fn plan(&self, job: &Job) -> Result<Box<dyn Transform + '_>> {
+        let case = &job.case;
+        let three = |list: &[u64]| std::array::from_fn(|axis| list.get(axis).copied().unwrap_or(1));
+        let filter = if case.kind.convolves() { reference::filter_bytes(job) } else { Vec::new() };
+        let shim_job = ShimJob {
+            kind: match case.kind {
+                Kind::C2c => 0,
+                Kind::R2c => 1,
+                Kind::C2r => 2,
+                Kind::Convolution => 3,
+                Kind::Dct2 => 4,
+                Kind::RealConvolution => bail!("the shim has no real convolution"),
+            },
+            scalar_bytes: case.scalar.bytes(),
+            rank: case.lengths.len() as u64,
+            lengths: three(&case.lengths),
+            batch: job.batch,
+            in_place: job.in_place.into(),
+            held: three(if job.input.hermitian { &case.lengths } else { &job.input.held }),
+            input_bytes: job.buffer_bytes(&job.input),
+            output_bytes: job.buffer_bytes(&job.output),
+            filter: filter.as_ptr(),
+        };
+        let (OpenCl { context, device, queue, .. }, mut handle) = (&self.opencl, null_mut());
+        // SAFETY: the OpenCL objects outlive the plan, and the filter is read during the call.
+        unsafe {
+            check((self.shim.create)(&shim_job, context.get(), device.id, queue.get(), &mut handle))
+        }?;
+        Ok(Box::new(Plan { shim: &self.shim, handle, keeps_input: case.kind != Kind::C2r }))
+    }
+}
+
+impl Transform for Plan<'_> {
+    fn enqueue(&mut self, buffers: &Buffers, direction: Direction) -> Result<()> {
+        let backward = (direction == Direction::Backward).into();
+        // SAFETY: the buffers were reserved for this plan's job.
+        unsafe {
+            check((self.shim.enqueue)(self.handle, buffers.input[0], buffers.output[0], backward))
+        }
+    }
+
+    fn scratch_bytes(&self) -> Option<u64> {
+        // SAFETY: the plan is live.
+        Some(unsafe { (self.shim.scratch_bytes)(self.handle) })
+    }
+
+    fn keeps_input(&self) -> bool {
+        self.keeps_input
+    }
+}
+
+impl Drop for Plan<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the plan is live, and is not used again.
+        unsafe { (self.shim.destroy)(self.handle) };
+    }
+}

@@ -1,0 +1,68 @@
+//! The `explain` command: how the library runs a case on a device.
+
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use clFFT::{codegen, planner};
+
+use crate::case::job::Job;
+use crate::case::{Size, list};
+use crate::device::Choice;
+use crate::engine::clfft::Clfft;
+use crate::engine::opencl::OpenCl;
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Cases, groups, suites or case files
+    #[arg(value_name = "CASES", required = true)]
+    words: Vec<String>,
+    #[command(flatten)]
+    device: Choice,
+    /// Also print each kernel's OpenCL C
+    #[arg(short, long)]
+    source: bool,
+    /// The input's size for cases that name no batch [default: as in `bench`]
+    #[arg(long, value_name = "SIZE")]
+    fill: Option<Size>,
+}
+
+pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
+    let device = options.device.find()?;
+    let entries = list::select(&options.words, device.suite())?;
+    let (envelope, fill) = (device.envelope()?, options.fill.unwrap_or(device.fill()));
+    writeln!(out, "On {}", device.title())?;
+    let library = Clfft::ours(OpenCl::open(device)?)?;
+    for entry in entries {
+        let job = Job::new(&entry.case, fill);
+        let cannot = || format!("cannot plan {}", job.case);
+        let problem = library.draft(&job).and_then(|plan| plan.problem()).with_context(cannot)?;
+        let schedule = planner::plan(&problem, &envelope).with_context(cannot)?;
+        let placement = if job.in_place { "in place" } else { "out of place" };
+        writeln!(out, "\n{}: batch {}, {placement}", job.case, job.batch)?;
+        writeln!(out, "{}", schedule.to_string().trim_end())?;
+        describe(&codegen::generate(&schedule, &problem), problem.batch.n, options.source, out)?;
+    }
+    Ok(())
+}
+
+fn describe(
+    program: &codegen::Program,
+    batch: u64,
+    source: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let slice = program.slice.clamp(1, batch);
+    writeln!(out, "scratch: {}", Size(program.scratch_bytes))?;
+    if slice < batch {
+        writeln!(out, "slices: {} of at most {slice} transforms", batch.div_ceil(slice))?;
+    }
+    for (number, kernel) in (1..).zip(&program.kernels) {
+        let (groups, items) = (kernel.grid.groups(slice), kernel.group_size);
+        let line = format!("kernel {number}: {groups} work-groups of {items} {}", kernel.options);
+        writeln!(out, "{}", line.trim_end())?;
+        if source {
+            writeln!(out, "\n{}", kernel.source)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The `clfft` tool. `docs/tool.md` is its manual.
+
+mod bench;
+mod case;
+mod check;
+mod device;
+mod engine;
+mod explain;
+mod measure;
+mod progress;
+mod reference;
+mod report;
+mod signal;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+const CASE_HELP: &str = "\
+A case is KIND:PRECISION:LENGTHS[:BATCH][+VARIANT...], such as r2c:f32:1920x1080:4+inplace.
+  KIND       c2c, r2c, c2r, conv, rconv (real convolution) or dct2
+  PRECISION  f32, f64, or f16 for half storage
+  LENGTHS    one to three, fastest axis first, joined by x
+  BATCH      a count, or the input's size in KiB, MiB or GiB
+  VARIANT    planar, pitched, apart, inplace, columns, callbacks, offset or zeropad";
+
+/// Inspects, tests and benchmarks clfft-rs, the OpenCL FFT library, on your own devices
+#[derive(Debug, Parser)]
+#[command(name = "clfft", version, after_help = CASE_HELP)]
+enum Command {
+    /// List the OpenCL devices, and what the library finds in each
+    Devices,
+    /// Show the passes, scratch memory and kernels that a transform gets
+    #[command(after_help = CASE_HELP)]
+    Explain(explain::Options),
+    /// Test accuracy on a device, with output to paste into a bug report
+    #[command(after_help = CASE_HELP)]
+    Check(check::Options),
+    /// Time transforms against a plain copy and against other libraries
+    #[command(after_help = CASE_HELP)]
+    Bench(bench::Options),
+    /// Print the tables and draw the chart of a saved benchmark
+    Report(report::Options),
+    #[command(hide = true)]
+    Worker(bench::worker::Options),
+}
+
+fn main() -> ExitCode {
+    let out = &mut io::stdout();
+    let outcome = match Command::parse() {
+        Command::Devices => device::list(out),
+        Command::Explain(options) => explain::run(&options, out),
+        Command::Check(options) => check::run(&options, out),
+        Command::Bench(options) => bench::run(&options, out),
+        Command::Report(options) => report::run(options, out),
+        Command::Worker(options) => bench::worker::serve(&options),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // A reader such as `head` has seen all that it wants.
+    if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+        eprintln!("clfft: {error:#}");
+    }
+    ExitCode::FAILURE
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}

@@ -1,0 +1,152 @@
+//! Random input as a function of its place in a buffer. The device makes it for itself, and the
+//! reference works it out again, so that it never has to be stored or read back.
+
+use crate::case::job::{Job, Place, Side};
+use crate::case::{Scalar, Variant};
+
+/// The SplitMix64 generator's output for step `index`. `engine/helpers.cl` has the same.
+fn mix(index: u64) -> u64 {
+    let z = index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}
+
+pub struct Random(u64);
+
+impl Random {
+    pub fn seeded(seed: &str) -> Self {
+        Self(seed.bytes().fold(0, |state, byte| mix(state ^ u64::from(byte))))
+    }
+
+    pub fn below(&mut self, bound: u64) -> u64 {
+        self.0 = self.0.wrapping_add(1);
+        mix(self.0) % bound
+    }
+}
+
+/// The scalars of each row that are zero: the real-valued frequencies of a Hermitian input.
+/// Random values there would belong to no real signal, and libraries differ on what that gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Silence {
+    pub pitch: u64,
+    pub width: u64,
+    /// Where the second run of `width` zeros starts; the first starts the row.
+    pub nyquist: u64,
+}
+
+/// The contents of one buffer: uniform in [-1, 1), and exact in its scalar type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signal {
+    pub scalar: Scalar,
+    pub count: u64,
+    pub seed: u64,
+    pub silence: Option<Silence>,
+}
+
+impl Signal {
+    pub fn input(job: &Job, plane: usize) -> Self {
+        let (side, n) = (&job.input, job.case.lengths[0]);
+        let rows_are_plain = !job.case.has(Variant::Columns) && side.offset == 0;
+        let silence = (side.hermitian && rows_are_plain && n > 2).then(|| {
+            let width = 2 - u64::from(side.planar);
+            let pitch = side.strides.get(1).unwrap_or(&side.distance) * width;
+            Silence { pitch, width, nyquist: if n % 2 == 0 { n / 2 * width } else { 0 } }
+        });
+        Self { silence, ..Self::noise(job, side, plane) }
+    }
+
+    pub fn noise(job: &Job, side: &Side, plane: usize) -> Self {
+        let seed = (plane as u64) << 56;
+        Self { scalar: job.case.scalar, count: side.scalars, seed, silence: None }
+    }
+
+    pub fn at(&self, index: u64) -> f64 {
+        if let Some(Silence { pitch, width, nyquist }) = self.silence {
+            let column = index % pitch;
+            if column < width || column.wrapping_sub(nyquist) < width {
+                return 0.0;
+            }
+        }
+        let bits = self.scalar.fraction_bits();
+        let steps = mix(self.seed + index) as i64 >> (63 - bits);
+        steps as f64 * (1.0 / (1u64 << bits) as f64)
+    }
+
+    /// The scalars from `first` on, as they lie in memory, made on all cores.
+    pub fn write(&self, first: u64, bytes: &mut [u8]) {
+        let size = self.scalar.bytes() as usize;
+        let per_thread = (bytes.len() / size).div_ceil(crate::cores()).max(1 << 16);
+        std::thread::scope(|scope| {
+            for (part, bytes) in bytes.chunks_mut(per_thread * size).enumerate() {
+                let indices = first + (part * per_thread) as u64..;
+                let scalars = bytes.chunks_exact_mut(size).zip(indices);
+                scope.spawn(move || scalars.for_each(|(to, index)| encode(self.at(index), to)));
+            }
+        });
+    }
+}
+
+/// A job's whole input.
+pub struct Input<'a> {
+    side: &'a Side,
+    planes: [Signal; 2],
+}
+
+impl<'a> Input<'a> {
+    pub fn of(job: &'a Job) -> Self {
+        Self { side: &job.input, planes: [0, 1].map(|plane| Signal::input(job, plane)) }
+    }
+
+    pub fn element(&self, element: u64) -> [f64; 2] {
+        let value = |(plane, index): Place| self.planes[plane].at(index);
+        let (re, im) = self.side.places(element);
+        [value(re), im.map_or(0.0, value)]
+    }
+}
+
+/// Stores `value` as the float or double that `to` has room for.
+pub fn encode(value: f64, to: &mut [u8]) {
+    match to.len() {
+        4 => to.copy_from_slice(&(value as f32).to_ne_bytes()),
+        _ => to.copy_from_slice(&value.to_ne_bytes()),
+    }
+}
+
+/// Reads the half, float or double that fills `bytes`.
+pub fn decode(bytes: &[u8]) -> f64 {
+    match *bytes {
+        [a, b] => {
+            let bits = u16::from_ne_bytes([a, b]);
+            let fraction = f64::from(bits & 0x3ff) / 1024.0;
+            let magnitude = match i32::from(bits >> 10 & 31) {
+                0 => fraction * 2f64.powi(-14),
+                31 => f64::INFINITY,
+                exponent => (1.0 + fraction) * 2f64.powi(exponent - 15),
+            };
+            if bits >> 15 == 1 { -magnitude } else { magnitude }
+        }
+        [a, b, c, d] => f32::from_ne_bytes([a, b, c, d]).into(),
+        _ => f64::from_ne_bytes(bytes.try_into().expect("a scalar has 2, 4 or 8 bytes")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_uniform_and_exact_in_their_type() {
+        let signal = Signal { scalar: Scalar::F32, count: 0, seed: 0, silence: None };
+        let values: Vec<f64> = (0..100_000).map(|index| signal.at(index)).collect();
+        assert!(values.iter().all(|&x| (-1.0..1.0).contains(&x) && f64::from(x as f32) == x));
+        let moment = |power| values.iter().map(|x| x.powi(power)).sum::<f64>() / 1e5;
+        assert!(moment(1).abs() < 0.01 && (moment(2) - 1.0 / 3.0).abs() < 0.01);
+    }
+
+    #[test]
+    fn halves_decode() {
+        let half = |bits: u16| decode(&bits.to_ne_bytes());
+        assert_eq!([0x3c00, 0xc100, 0x7bff, 1].map(half), [1.0, -2.5, 65504.0, 2f64.powi(-24)]);
+    }
+}
