@@ -15,7 +15,7 @@ ON_POCL = scripts/on-pocl.sh
 
 # With this stamp up to date, `sudo make install` does not need root to have Rust.
 BUILT = $(CARGO_TARGET_DIR)/release/up-to-date
-SOURCES = Cargo.toml Cargo.lock build.rs $(shell find $(wildcard src kernels bench))
+SOURCES = Cargo.toml Cargo.lock build.rs $(shell find src kernels bench/*.txt)
 
 .PHONY: all help demo examples install uninstall stage deb crate bench \
 	test test-packaging test-clients test-clients-quick lint clean
