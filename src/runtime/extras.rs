@@ -6,8 +6,8 @@ use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_MEM_READ_WRITE, CL_OUT_OF_
 
 use super::objects::{Executable, PrivateQueue, Range, Value};
 use super::shared::Shared;
-use super::{Buffer, Target, disk};
-use crate::envelope::Extras;
+use super::{Buffer, Context, Device, Target, disk};
+use crate::envelope::{Envelope, Extras};
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
 
@@ -18,6 +18,13 @@ const LARGEST_GROUP: u32 = 1024;
 
 /// Keyed on the device's identity and the candidates.
 static FINDINGS: Shared<(String, Extras), Extras> = Shared::new(64);
+
+/// The device's envelope with only the extras that work.
+pub fn probed_envelope(context: &Context, device: &Device) -> Result<Envelope> {
+    let target = Target::new(context, device)?;
+    let envelope = target.facts.envelope()?;
+    Ok(Envelope { extras: confirm(&target, envelope.extras)?, ..envelope })
+}
 
 /// Those of `candidates` that work, if that is known without a probe.
 pub(super) fn known(target: &Target, candidates: Extras) -> Option<Extras> {

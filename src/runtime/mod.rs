@@ -22,6 +22,7 @@ mod workspace;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use baked::Baked;
+pub use extras::probed_envelope;
 use handles::Target;
 pub use handles::{Buffer, BufferRef, Context, Event, QueueInfo};
 pub use request::{Events, Request};
