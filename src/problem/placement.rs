@@ -119,9 +119,11 @@ impl Transform {
             (Some(from), Some(to)) => from.starts_with(to),
             (from, to) => from == to,
         };
+        // A callback may put its elements anywhere in its buffer.
+        let known = !self.input.has_callback && !self.output.has_callback;
         if !input.iter().flatten().any(meets_output) {
             Placement::Apart
-        } else if input.iter().zip(output).all(coincide) {
+        } else if known && input.iter().zip(output).all(coincide) {
             self.coinciding
         } else {
             Placement::Overlapping

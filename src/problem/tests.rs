@@ -234,6 +234,9 @@ fn buffers_decide_the_placement_of_an_out_of_place_plan() {
     }
     let spread = checked(&complex(&[[16, 1, 2]], &[]));
     assert_eq!(spread.placement_on(&at(1, 0, 0), &at(1, 0, 0)), Overlapping);
+    let mut converting = complex(&[[16, 1, 1]], &[]);
+    converting.input.callback = callback();
+    assert_eq!(checked(&converting).placement_on(&at(1, 0, 0), &at(1, 0, 0)), Overlapping);
 }
 
 #[test]
