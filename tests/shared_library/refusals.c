@@ -1,0 +1,134 @@
+/* What docs/extensions.md says is refused: each with its status and a message that names the cause.
+ * Nothing here compiles a kernel. */
+
+#include "rig.h"
+
+#define REFUSED(call, status, cause) CHECK((call) == (status) && strstr(last_error(), cause))
+
+static clfftPlanHandle plan;
+static const clfftExtTrig dct1[] = {CLFFT_EXT_DCT1, CLFFT_EXT_DCT1};
+
+static void new_plan(size_t n)
+{
+    OK(clfftCreateDefaultPlan(&plan, context, CLFFT_1D, &n));
+}
+
+static clfftStatus bake(void)
+{
+    return clfftBakePlan(plan, 1, &queue, NULL, NULL);
+}
+
+static clfftStatus add_callback(clfftCallbackType type)
+{
+    return clfftSetPlanCallback(plan, "f", "", 0, type, NULL, 0);
+}
+
+static int has_layouts(clfftLayout expected)
+{
+    clfftLayout in, out;
+    OK(clfftGetLayout(plan, &in, &out));
+    return in == expected && out == expected;
+}
+
+static void half_storage(void)
+{
+    clfftPrecision precision;
+    new_plan(8);
+    OK(clfftExtSetPlanStorage(plan, CLFFT_EXT_HALF, CLFFT_EXT_NATIVE));
+    REFUSED(clfftSetPlanPrecision(plan, CLFFT_DOUBLE), CLFFT_INVALID_PLAN, "single precision");
+    OK(clfftGetPlanPrecision(plan, &precision));
+    CHECK(precision == CLFFT_SINGLE);
+    REFUSED(add_callback(PRECALLBACK), CLFFT_INVALID_PLAN, "half storage");
+    OK(add_callback(POSTCALLBACK));
+    REFUSED(clfftExtSetPlanStorage(plan, CLFFT_EXT_HALF, CLFFT_EXT_HALF), CLFFT_INVALID_PLAN, "callback");
+}
+
+static void cosines(void)
+{
+    size_t four = 4;
+    new_plan(8);
+    OK(clfftExtSetPlanPadding(plan, 1, &four, NULL));
+    REFUSED(clfftExtSetPlanTrig(plan, 1, dct1), CLFFT_INVALID_PLAN, "padded");
+    CHECK(has_layouts(CLFFT_COMPLEX_INTERLEAVED));
+    OK(clfftExtSetPlanPadding(plan, 0, NULL, NULL));
+    OK(clfftExtSetPlanTrig(plan, 2, dct1));
+    REFUSED(add_callback(POSTCALLBACK), CLFFT_INVALID_PLAN, "callbacks");
+    REFUSED(clfftSetLayout(plan, CLFFT_REAL, CLFFT_HERMITIAN_PLANAR), CLFFT_INVALID_PLAN, "real on both");
+    CHECK(has_layouts(CLFFT_REAL));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "1 axes but 2");
+    REFUSED(clfftExtSetPlanFourier(plan, CLFFT_REAL, CLFFT_REAL), CLFFT_NOTIMPLEMENTED, "Hermitian");
+    OK(clfftExtSetPlanFourier(plan, CLFFT_COMPLEX_PLANAR, CLFFT_COMPLEX_PLANAR));
+    CHECK(has_layouts(CLFFT_COMPLEX_PLANAR));
+
+    new_plan(1);
+    OK(clfftExtSetPlanTrig(plan, 1, dct1));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "at least 2");
+}
+
+static clfftStatus convolve(clfftLayout layout, cl_mem spectrum)
+{
+    return clfftExtSetPlanConvolution(plan, CLFFT_EXT_CONVOLVE, layout, spectrum);
+}
+
+static void convolutions(void)
+{
+    cl_mem data = upload(NULL, 64);
+    new_plan(8);
+    REFUSED(convolve(CLFFT_REAL, NULL), CLFFT_INVALID_MEM_OBJECT, "spectrum");
+    REFUSED(convolve(CLFFT_HERMITIAN_INTERLEAVED, data), CLFFT_INVALID_PLAN, "convolution");
+    CHECK(has_layouts(CLFFT_COMPLEX_INTERLEAVED));
+    OK(convolve(CLFFT_REAL, upload(NULL, 39)));
+    REFUSED(run(plan, CLFFT_FORWARD, data, NULL), CLFFT_INVALID_BUFFER_SIZE, "39 bytes, and needs 40");
+    OK(convolve(CLFFT_REAL, data));
+    REFUSED(run(plan, CLFFT_FORWARD, data, NULL), CLFFT_INVALID_MEM_OBJECT, "overwrite");
+    OK(clfftSetPlanTransposeResult(plan, CLFFT_TRANSPOSED));
+    REFUSED(bake(), CLFFT_TRANSPOSED_NOTIMPLEMENTED, "Fourier");
+}
+
+static clfftStatus run_at(cl_mem data, size_t in, size_t out)
+{
+    return clfftExtEnqueueTransform(plan, CLFFT_FORWARD, queue, 0, NULL, NULL, NULL, &data, in, NULL, out, NULL);
+}
+
+static void geometry(void)
+{
+    cl_mem data = upload(NULL, 16 * 8);
+    size_t nine = 9;
+    clfftExtAxis axis = {8, 1, 1}, stacked = {2, 0, 0};
+    new_plan(8);
+    REFUSED(run_at(data, 3, 0), CLFFT_INVALID_ARG_VALUE, "same place");
+    REFUSED(run_at(data, 9, 9), CLFFT_INVALID_BUFFER_SIZE, "128 bytes, and the plan addresses 136");
+    REFUSED(run_at(data, (size_t)-1, (size_t)-1), CLFFT_INVALID_BUFFER_SIZE, "input");
+    REFUSED(clfftExtSetPlanGeometry(plan, 9, &axis, 0, NULL), CLFFT_NOTIMPLEMENTED, "1 to 8");
+    OK(clfftExtSetPlanGeometry(plan, 1, &axis, 1, &stacked));
+    REFUSED(run_at(data, 0, 0), CLFFT_INVALID_PLAN, "several results");
+    OK(clfftExtSetPlanPadding(plan, 1, NULL, &nine));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "9 entries along axis 0");
+
+    new_plan(8);
+    OK(add_callback(PRECALLBACK));
+    REFUSED(run_at(data, 0xfffffff9, 0xfffffff9), CLFFT_NOTIMPLEMENTED, "2^32");
+}
+
+static void texts(void)
+{
+    char cut[] = "xxxxxxx";
+    size_t size;
+    REFUSED(clfftExtGetPlanDescription(plan, 0, NULL, &size), CLFFT_INVALID_OPERATION, "not baked");
+    OK(clfftExtGetLastError(6, cut, &size));
+    CHECK(memcmp(cut, "clfft\0x", 7) == 0 && size == strlen(last_error()) + 1);
+    CHECK(strcmp(clfftExtGetStatusName(CLFFT_INVALID_EVENT), "CLFFT_INVALID_EVENT") == 0);
+    CHECK(strcmp(clfftExtGetStatusName((clfftStatus)7), "CLFFT_UNKNOWN_STATUS") == 0);
+}
+
+int main(void)
+{
+    start();
+    CHECK(*last_error() == 0);
+    half_storage();
+    cosines();
+    convolutions();
+    geometry();
+    texts();
+    return clfftTeardown();
+}
