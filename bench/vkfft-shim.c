@@ -95,6 +95,9 @@ static VkFFTResult initialize(shim_plan *plan) {
         VkFFTResult result = make_spectra(plan);
         if (result) return result;
         config.performConvolution = 1;
+        /* Its convolution gets only the first of `numberBatches` right, but all coordinates. */
+        config.coordinateFeatures = job->batch;
+        config.numberBatches = 1;
         config.kernel = &plan->spectra;
         config.kernelSize = &plan->main_bytes;
     }
