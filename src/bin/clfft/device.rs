@@ -79,8 +79,8 @@ impl Device {
         let (context, device) = unsafe {
             (runtime::Context::retain(context.get())?, envelope::Device::retain(self.id)?)
         };
-        let _ = context;
-        Ok(envelope::probe(&device)?)
+
+        Ok(runtime::probed_envelope(&context, &device)?)
     }
 }
 

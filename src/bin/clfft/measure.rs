@@ -190,3 +190,37 @@ impl<'a> Run<'a> {
         Ok(Timing { time_us, host_us: micros(host, host_steps) })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::host::Host;
+
+    /// Grows its first scalar as an unscaled transform of 2^20 points grows them all.
+    struct Unscaled {
+        steps: u64,
+    }
+
+    impl Transform for Unscaled {
+        fn enqueue(&mut self, buffers: &Buffers, _: Direction) -> Result<()> {
+            // SAFETY: the buffer is host memory that holds floats, and nothing else is using it.
+            let first = unsafe { &mut *buffers.input[0].cast::<f32>() };
+            *first *= 1024.0;
+            assert!(first.is_normal(), "step {} gave {first}", self.steps);
+            self.steps += 1;
+            Ok(())
+        }
+
+        fn scales_backward(&self) -> bool {
+            false
+        }
+    }
+
+    #[test]
+    fn data_that_grows_is_renewed_before_it_overflows() {
+        let job = Job::with_batch(&"c2c:f32:1048576".parse().unwrap(), 1);
+        let (memory, mut transform) = (Host::default(), Unscaled { steps: 0 });
+        Run::new(&job, &memory, &mut transform).unwrap().time_steps(40).unwrap();
+        assert_eq!(transform.steps, 40);
+    }
+}

@@ -5,6 +5,7 @@ mod clfft_api;
 mod cuda;
 pub mod cufft;
 pub mod fftw;
+pub mod host;
 mod loader;
 pub mod opencl;
 pub mod vkfft;

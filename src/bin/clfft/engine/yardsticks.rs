@@ -75,3 +75,29 @@ impl Transform for Unfused<'_> {
         self.backward.enqueue(&Buffers { input: buffers.output, ..*buffers }, Direction::Backward)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Device;
+    use crate::engine::Memory;
+    use crate::signal::{Signal, decode};
+
+    #[test]
+    fn the_copy_moves_the_signal_that_the_host_works_out() {
+        let opencl = OpenCl::open(Device::all().unwrap().remove(0)).unwrap();
+        for case in ["c2c:f16:64+apart", "c2r:f32:62"] {
+            let job = Job::with_batch(&case.parse().unwrap(), 32);
+            let (buffers, signal) =
+                (Buffers::reserve(&job, &opencl).unwrap(), Signal::input(&job, 0));
+            opencl.fill(buffers.input[0], &signal).unwrap();
+            PlainCopy::new(&opencl, &job).unwrap().enqueue(&buffers, Direction::Forward).unwrap();
+
+            let mut bytes = vec![0; job.moved_bytes() as usize];
+            opencl.read(buffers.output[0], 0, &mut bytes).unwrap();
+            for (index, scalar) in (0..).zip(bytes.chunks(job.case.scalar.bytes() as usize)) {
+                assert_eq!(decode(scalar), signal.at(index), "{case} at {index}");
+            }
+        }
+    }
+}

@@ -1,0 +1,38 @@
+/* Stands in for bench/vkfft-shim.c in tests/tool.rs. The job's batch chooses how it fails. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { CRASH_PLANNING = 1, CRASH_RUNNING, REFUSE, DO_NOTHING, HANG };
+
+typedef struct {
+    uint64_t kind, scalar_bytes, rank, lengths[3], batch;
+} job_start;
+
+const char *shim_create(const job_start *job, void *context, void *device, void *queue,
+                        uintptr_t *plan) {
+    (void)context, (void)device, (void)queue;
+    *plan = job->batch;
+    printf("chatter with no end of line");
+    fflush(stdout);
+    if (job->batch == CRASH_PLANNING) {
+        fputs("giving up\n", stderr);
+        abort();
+    }
+    while (job->batch == HANG) pause();
+    return job->batch == REFUSE ? "not today" : NULL;
+}
+
+const char *shim_enqueue(uintptr_t plan, void *input, void *output, int backward) {
+    (void)input, (void)output, (void)backward;
+    if (plan == CRASH_RUNNING) abort();
+    return NULL;
+}
+
+uint64_t shim_scratch_bytes(uintptr_t plan) { return plan; }
+void shim_destroy(uintptr_t plan) { (void)plan; }
+int shim_version(void) { return 0; }
+
+/* Under clFFT's file name, this makes it look like our own library. */
+const char *clfftExtGetStatusName(int status) { return status ? "failed" : "fine"; }
