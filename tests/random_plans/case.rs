@@ -1,0 +1,241 @@
+//! One plan and one way of calling it, in the caller's terms.
+
+use std::fmt;
+
+use clFFT::problem::{Layout, Trig};
+
+pub const TRIG_KINDS: [Trig; 8] = {
+    use Trig::*;
+    [Dct1, Dct2, Dct3, Dct4, Dst1, Dst2, Dst3, Dst4]
+};
+
+/// In transforms.
+pub const ROOMY_CAP: usize = 12;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Complex,
+    RealToHermitian,
+    HermitianToReal,
+    Trig(Vec<Trig>),
+    Convolution { real: bool, correlate: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Placement {
+    OutOfPlace,
+    InPlace,
+    /// An out-of-place plan that is given the same buffers twice.
+    Aliased,
+}
+
+/// What the caller passes as the temporary buffer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scratch {
+    None,
+    Exact,
+    TooSmall,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Callback {
+    /// It counts its calls in its user data, and multiplies by a gain that it finds there.
+    pub counts: bool,
+    /// It passes each value through local memory.
+    pub local: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Side {
+    pub layout: Layout,
+    /// The buffers hold halves. With a callback it is the callback that converts them.
+    pub half: bool,
+    pub callback: Option<Callback>,
+    /// Entries held along each transformed axis.
+    pub shape: Vec<usize>,
+    pub strides: Vec<usize>,
+    /// The strides of the batch axes.
+    pub distances: Vec<usize>,
+    pub offset: usize,
+}
+
+impl Side {
+    pub fn packed(layout: Layout, shape: &[usize]) -> Self {
+        Self {
+            layout,
+            half: false,
+            callback: None,
+            shape: shape.to_vec(),
+            strides: packed_strides(shape),
+            distances: vec![shape.iter().product()],
+            offset: 0,
+        }
+    }
+
+    pub fn gain(&self) -> u32 {
+        if self.callback.is_some_and(|callback| callback.counts) { 2 } else { 1 }
+    }
+
+    /// Where the elements of one transform lie from its start, axis 0 first.
+    pub fn elements(&self) -> Vec<usize> {
+        let count = self.shape.iter().product();
+        (0..count).map(|index| address(index, &self.shape, &self.strides)).collect()
+    }
+
+    pub fn start(&self, transform: usize, batches: &[usize]) -> usize {
+        self.offset + address(transform, batches, &self.distances)
+    }
+
+    /// One more than the last element addressed.
+    pub fn extent(&self, batches: &[usize]) -> usize {
+        let axes = self.shape.iter().zip(&self.strides).chain(batches.iter().zip(&self.distances));
+        self.offset + 1 + axes.map(|(n, stride)| (n - 1) * stride).sum::<usize>()
+    }
+}
+
+pub fn packed_strides(shape: &[usize]) -> Vec<usize> {
+    (0..shape.len()).map(|axis| shape[..axis].iter().product()).collect()
+}
+
+fn address(mut index: usize, shape: &[usize], strides: &[usize]) -> usize {
+    let mut sum = 0;
+    for (n, stride) in shape.iter().zip(strides) {
+        sum += index % n * stride;
+        index /= n;
+    }
+    sum
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub kind: Kind,
+    pub double: bool,
+    /// The precision is given by its `_FAST` name.
+    pub fast: bool,
+    pub backward: bool,
+    pub lengths: Vec<usize>,
+    pub batches: Vec<usize>,
+    pub input: Side,
+    pub output: Side,
+    pub placement: Placement,
+    /// Transforms share elements of the input.
+    pub windows: bool,
+    /// The output's strides come from `clfftSetPlanTransposeResult`.
+    pub transposed: bool,
+    /// The forward scale, and minus the backward one.
+    pub scale: Option<f64>,
+    pub scratch: Scratch,
+    pub scratch_cap: Option<usize>,
+    /// Buffers are cut out of larger ones, whose ends must stay as they were.
+    pub guarded: bool,
+    /// Seeds the data.
+    pub seed: u64,
+    /// What the generator chose that the fields above do not show at a glance.
+    pub tags: Vec<String>,
+}
+
+impl Case {
+    /// Packed, interleaved, out of place and in single precision.
+    pub fn plain(kind: Kind, lengths: &[usize], batch: usize) -> Self {
+        let side = |layout| Side::packed(layout, lengths);
+        let hermitian = || Side::packed(Layout::Interleaved, &halved(lengths));
+        let (input, output) = match kind {
+            Kind::RealToHermitian => (side(Layout::Real), hermitian()),
+            Kind::HermitianToReal => (hermitian(), side(Layout::Real)),
+            Kind::Trig(_) | Kind::Convolution { real: true, .. } => {
+                (side(Layout::Real), side(Layout::Real))
+            }
+            _ => (side(Layout::Interleaved), side(Layout::Interleaved)),
+        };
+        Self {
+            backward: kind == Kind::HermitianToReal,
+            kind,
+            double: false,
+            fast: false,
+            lengths: lengths.to_vec(),
+            batches: vec![batch],
+            input,
+            output,
+            placement: Placement::OutOfPlace,
+            windows: false,
+            transposed: false,
+            scale: None,
+            scratch: Scratch::None,
+            scratch_cap: None,
+            guarded: true,
+            seed: 0,
+            tags: Vec::new(),
+        }
+    }
+
+    pub fn points(&self) -> usize {
+        self.lengths.iter().product()
+    }
+
+    pub fn transforms(&self) -> usize {
+        self.batches.iter().product()
+    }
+
+    pub fn scalar_bytes(&self) -> usize {
+        if self.double { 8 } else { 4 }
+    }
+
+    pub fn has_hermitian_side(&self) -> bool {
+        matches!(self.kind, Kind::RealToHermitian | Kind::HermitianToReal)
+    }
+
+    pub fn has_wide_scale(&self) -> bool {
+        self.scale.is_some_and(|scale| f64::from(scale as f32) != scale)
+    }
+
+    /// The cosine and sine transforms that this call runs.
+    pub fn trig_kinds(&self) -> Vec<Trig> {
+        let Kind::Trig(kinds) = &self.kind else { return Vec::new() };
+        let run = |&kind: &Trig| match (kind, self.backward) {
+            (Trig::Dct2, true) => Trig::Dct3,
+            (Trig::Dct3, true) => Trig::Dct2,
+            (Trig::Dst2, true) => Trig::Dst3,
+            (Trig::Dst3, true) => Trig::Dst2,
+            _ => kind,
+        };
+        kinds.iter().map(run).collect()
+    }
+
+    /// A cap must be met if it has room for several copies of a transform padded for Bluestein.
+    pub fn cap_may_be_too_tight(&self) -> bool {
+        self.scratch_cap
+            .is_some_and(|cap| cap < ROOMY_CAP * 2 * self.points() * self.scalar_bytes())
+    }
+
+    /// The shapes of the input and the output when neither is padded or cropped.
+    pub fn whole_shapes(&self) -> [Vec<usize>; 2] {
+        let plain = Self::plain(self.kind.clone(), &self.lengths, 1);
+        [plain.input.shape, plain.output.shape]
+    }
+
+    /// A second call that the same baked plan must serve.
+    pub fn called_again(&self) -> Self {
+        let mut again = self.clone();
+        again.backward ^= self.kind == Kind::Complex;
+        again.seed += 1;
+        again.input.offset *= 2;
+        again.output.offset *= 2;
+        again
+    }
+}
+
+pub fn halved(lengths: &[usize]) -> Vec<usize> {
+    [&[lengths[0] / 2 + 1], &lengths[1..]].concat()
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kind, lengths, batches, placement, scale, scratch, scratch_cap, .. } = self;
+        let precision = if self.double { "double" } else { "single" };
+        writeln!(f, "{kind:?} {lengths:?}, batch {batches:?}, {precision}, {placement:?}")?;
+        write!(f, "{}, ", if self.backward { "backward" } else { "forward" })?;
+        writeln!(f, "scale {scale:?}, caller's scratch {scratch:?}, cap {scratch_cap:?}")?;
+        writeln!(f, "in:  {:?}\nout: {:?}", self.input, self.output)?;
+        write!(f, "{}", self.tags.join(", "))
+    }
+}

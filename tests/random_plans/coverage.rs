@@ -1,0 +1,150 @@
+//! Names what a case exercises, and picks few cases that exercise everything.
+
+use std::collections::{BTreeSet, BinaryHeap, HashMap};
+
+use clFFT::problem::Layout;
+
+use crate::case::{Case, Kind, Placement, Scratch, TRIG_KINDS};
+use crate::{geometry, lengths};
+
+/// Every property of a call that must be reached, and whether this case has it.
+fn properties(case: &Case) -> Vec<(String, bool)> {
+    let mut all = Vec::new();
+    let mut add = |name: &str, holds| all.push((name.to_string(), holds));
+    let tagged = |tag: &str| case.tags.iter().any(|known| known == tag);
+    for tag in geometry::TAGS.into_iter().chain(["overflowing halves"]) {
+        add(tag, tagged(tag));
+    }
+    for kind in lengths::KINDS {
+        add(kind, case.lengths.iter().any(|&n| lengths::kind(n) == kind));
+    }
+    for rank in 1..=3 {
+        add(&format!("{rank}D"), case.lengths.len() == rank);
+    }
+    add("over 3 axes", case.lengths.len() > 3);
+    add("several batch axes", case.batches.len() > 1);
+    add("batch 1", case.transforms() == 1);
+    add("large batch", case.transforms() > 300);
+    add("single", !case.double);
+    add("double", case.double);
+    add("fast precision", case.fast);
+    add("float scale", case.scale.is_some() && !case.has_wide_scale());
+    add("double scale", case.has_wide_scale());
+    add("scratch cap", case.scratch_cap.is_some());
+    add("caller's scratch", case.scratch == Scratch::Exact);
+    add("caller's scratch too small", case.scratch == Scratch::TooSmall);
+    add("aliased", case.placement == Placement::Aliased);
+    kind_properties(case, &mut add);
+    side_properties(case, &mut add);
+    all
+}
+
+fn kind_properties(case: &Case, add: &mut impl FnMut(&str, bool)) {
+    use Layout::{Interleaved, Planar, Real};
+    for kind in [Kind::RealToHermitian, Kind::HermitianToReal] {
+        for (parity, name) in ["even", "odd"].into_iter().enumerate() {
+            let n = case.lengths[0];
+            add(&format!("{name} {kind:?}"), case.kind == kind && n > 2 && n % 2 == parity);
+        }
+    }
+    for (real, correlate) in [(false, false), (false, true), (true, false), (true, true)] {
+        let kind = Kind::Convolution { real, correlate };
+        add(&format!("{kind:?}"), case.kind == kind);
+    }
+    for trig in TRIG_KINDS {
+        let mut along = case.trig_kinds().into_iter().zip(&case.lengths);
+        add(&format!("{trig:?}"), along.any(|(kind, &n)| kind == trig && n > 2));
+    }
+    add("inverse DCT or DST", case.backward && matches!(case.kind, Kind::Trig(_)));
+    for from in [Interleaved, Planar, Real] {
+        for to in [Interleaved, Planar, Real] {
+            let pair = (case.input.layout, case.output.layout) == (from, to);
+            for placement in [Placement::OutOfPlace, Placement::InPlace] {
+                let refused = matches!((from, to), (Real, Planar) | (Planar, Real));
+                if !(refused && placement == Placement::InPlace) {
+                    add(
+                        &format!("{from:?} to {to:?} {placement:?}"),
+                        pair && case.placement == placement,
+                    );
+                }
+            }
+        }
+    }
+}
+
+fn side_properties(case: &Case, add: &mut impl FnMut(&str, bool)) {
+    let sides = [("input", &case.input), ("output", &case.output)];
+    for ((name, side), whole) in sides.into_iter().zip(case.whole_shapes()) {
+        add(&format!("short {name}"), side.shape != whole);
+        add(&format!("{name} offset"), side.offset > 0);
+        add(&format!("half {name}"), side.half && side.callback.is_none());
+        add(&format!("converting {name} callback"), side.half && side.callback.is_some());
+        add(&format!("{name} callback with local memory"), side.callback.is_some_and(|c| c.local));
+        add(&format!("{name} callback without data"), side.callback.is_some_and(|c| !c.counts));
+        for layout in [Layout::Interleaved, Layout::Planar, Layout::Real] {
+            let counted = side.layout == layout && side.callback.is_some_and(|c| c.counts);
+            add(&format!("counted {layout:?} {name} callback"), counted);
+        }
+    }
+}
+
+pub fn properties_of(case: &Case) -> impl Iterator<Item = String> {
+    properties(case).into_iter().filter_map(|(name, holds)| holds.then_some(name))
+}
+
+pub const DOUBLE_REFUSED: &str = "double refused";
+
+pub fn required() -> BTreeSet<String> {
+    let of_calls =
+        properties(&Case::plain(Kind::Complex, &[1], 1)).into_iter().map(|(name, _)| name);
+    let of_schedules = clFFT::planner::TRAITS.iter().copied().chain([DOUBLE_REFUSED]);
+    of_calls.chain(of_schedules.map(String::from)).collect()
+}
+
+/// A case that has been planned and not compiled.
+pub struct Candidate {
+    pub profile: String,
+    pub mapping: String,
+    pub names: Vec<String>,
+    /// Roughly, in units of the time that a small case takes.
+    pub cost: f64,
+}
+
+/// Greedily picks `count` candidates. First comes every name and profile, then every name under
+/// each mapping, then as many pairs of names as can be had.
+pub fn choose(candidates: &[Candidate], count: usize) -> Vec<usize> {
+    let mut ids = HashMap::new();
+    let mut worth = Vec::new();
+    let mut goal = |key, value: f64| {
+        *ids.entry(key).or_insert_with(|| {
+            worth.push(value);
+            worth.len() - 1
+        })
+    };
+    let mut goals = Vec::new();
+    for Candidate { profile, mapping, names, .. } in candidates {
+        let mut own = vec![goal([profile, profile], 1e6)];
+        for (position, name) in names.iter().enumerate() {
+            own.push(goal([name, name], 1e6));
+            own.push(goal([mapping, name], 1e3));
+            own.push(goal([profile, name], 1.0));
+            own.extend(names[..position].iter().map(|other| goal([other, name], 1.0)));
+        }
+        goals.push(own);
+    }
+    // A gain never grows, so one that is found unchanged at the top of the heap is the best.
+    let mut heap: BinaryHeap<_> = (0..candidates.len()).map(|index| (u64::MAX, index)).collect();
+    let mut chosen = Vec::new();
+    while let Some((known, index)) = heap.pop().filter(|_| chosen.len() < count) {
+        let sum: f64 = goals[index].iter().map(|&id| worth[id]).sum();
+        let gain = (sum / candidates[index].cost) as u64;
+        if gain < known {
+            heap.push((gain, index));
+        } else {
+            goals[index].iter().for_each(|&id| worth[id] = 0.0);
+            chosen.push(index);
+        }
+    }
+    chosen.sort_unstable();
+    chosen
+}

@@ -1,0 +1,19 @@
+// Helpers for data too large to pass through the host. Each item strides over the whole buffer.
+
+// Uniform in [-1, 1), and the same as `noise` in extremes.rs.
+__kernel void fill(__global float* data, ulong count, ulong salt) {
+    for (ulong i = get_global_id(0); i < count; i += get_global_size(0)) {
+        ulong mixed = (i + salt) * 0x9e3779b97f4a7c15UL;
+        mixed = (mixed ^ mixed >> 31) * 0xbf58476d1ce4e5b9UL;
+        data[i] = (float)(uint)(mixed >> 40) * 0x1p-23f - 1.0f;
+    }
+}
+
+// Spoils the result afterwards, so that a repeat that writes nothing is caught too.
+__kernel void compare(__global uint* result, ulong count, __global const uint* first,
+                      __global uint* differences) {
+    for (ulong i = get_global_id(0); i < count; i += get_global_size(0)) {
+        if (result[i] != first[i]) atomic_inc(differences);
+        result[i] = 0xffffffffu;
+    }
+}

@@ -1,0 +1,203 @@
+//! The plan that a seed and an index stand for.
+
+use clFFT::problem::{Layout, Trig};
+use fastrand::Rng;
+
+use crate::case::{Callback, Case, Kind, ROOMY_CAP, Scratch, Side, TRIG_KINDS};
+use crate::options::Options;
+use crate::{geometry, lengths};
+
+pub struct Dice<'a> {
+    pub rng: Rng,
+    /// The plan may use `clFFT_ext.h`.
+    pub extended: bool,
+    /// Its data need not be packed.
+    pub strided: bool,
+    options: &'a Options,
+    tags: Vec<String>,
+}
+
+impl Dice<'_> {
+    pub fn chance(&mut self, percent: u8) -> bool {
+        self.rng.u8(..100) < percent
+    }
+
+    pub fn rolls(&mut self, feature: &str, percent: u8) -> bool {
+        self.chance(percent) && self.options.allows(feature)
+    }
+
+    pub fn tag(&mut self, tag: &str) {
+        if !self.tags.iter().any(|known| known == tag) {
+            self.tags.push(tag.into());
+        }
+    }
+}
+
+pub fn random_case(options: &Options, index: usize) -> Case {
+    let seed = Rng::with_seed(options.seed).u64(..) ^ Rng::with_seed(index as u64).u64(..);
+    let rng = Rng::with_seed(seed);
+    let mut dice = Dice { rng, extended: false, strided: false, options, tags: Vec::new() };
+    dice.extended = dice.chance(40);
+    dice.strided = dice.rolls("strides", 60);
+
+    let mut case = transform(&mut dice);
+    case.double = dice.rolls("double", 35);
+    case.fast = dice.chance(10);
+    let trig = matches!(case.kind, Kind::Trig(_));
+    case.backward |= (case.kind == Kind::Complex && dice.rng.bool()) || (trig && dice.chance(25));
+    case.guarded = options.allows("guards");
+    case.seed = seed >> 1;
+    if dice.extended && !trig && dice.rolls("padding", 35) {
+        pad(&mut dice, &mut case);
+    }
+    choose_storage(&mut dice, &mut case);
+    geometry::arrange(&mut dice, &mut case);
+    case.scale = scale(&mut dice, &case);
+    if dice.rolls("tmp", 35) {
+        case.scratch = if dice.chance(75) { Scratch::Exact } else { Scratch::TooSmall };
+    }
+    if dice.extended && dice.rolls("cap", 30) {
+        let transform_bytes = 2 * case.points() * case.scalar_bytes();
+        case.scratch_cap =
+            Some(transform_bytes * dice.rng.choice([0, 1, 2, 5, ROOMY_CAP]).unwrap());
+    }
+    case.tags = dice.tags;
+    case
+}
+
+/// A plain case of a random kind and size.
+fn transform(dice: &mut Dice) -> Case {
+    let options = dice.options;
+    let families = [("complex", 8), ("real", 8), ("convolution", 3), ("trig", 3)];
+    let allowed = families.into_iter().filter(|(family, _)| options.allows(family));
+    let weighted: Vec<_> = allowed.flat_map(|(family, weight)| vec![family; weight]).collect();
+    let family = dice.rng.choice(weighted).expect("PLANS_FEATURES allows no kind of transform");
+    dice.extended |= matches!(family, "convolution" | "trig");
+
+    let many_axes = dice.extended && family != "convolution" && dice.rolls("axes", 15);
+    let rank = if many_axes {
+        dice.rng.usize(4..=8)
+    } else {
+        dice.rng.choice([1, 1, 1, 2, 2, 3]).unwrap()
+    };
+    // The reference's time grows with one transform, and only the copying with the batch.
+    let longest = options.max_points.min(if dice.chance(25) { 1 << 23 } else { 1 << 15 });
+    let mut lengths = shape(dice, rank, longest);
+    let kind = match family {
+        "complex" => Kind::Complex,
+        "real" if dice.rng.bool() => Kind::RealToHermitian,
+        "real" => Kind::HermitianToReal,
+        "convolution" => Kind::Convolution { real: dice.rng.bool(), correlate: dice.rng.bool() },
+        _ => Kind::Trig(lengths.iter_mut().map(|n| trig_kind(dice, n)).collect()),
+    };
+    let mut case = Case::plain(kind, &lengths, 1);
+    case.batches = batches(dice, options.max_points / case.points());
+    case
+}
+
+fn trig_kind(dice: &mut Dice, n: &mut usize) -> Trig {
+    let kind = dice.rng.choice(TRIG_KINDS).unwrap();
+    // The first types are quickest one point away from a quick length.
+    match kind {
+        Trig::Dct1 if *n == 1 || dice.rng.bool() => *n += 1,
+        Trig::Dst1 if *n > 1 && dice.rng.bool() => *n -= 1,
+        _ => {}
+    }
+    kind
+}
+
+fn shape(dice: &mut Dice, rank: usize, most: usize) -> Vec<usize> {
+    let draws = (0..rank.max(2)).map(|_| lengths::magnitude(&mut dice.rng, most));
+    let mut left = draws.max().unwrap();
+    let primes = dice.rolls("primes", 65);
+    let mut shape = Vec::new();
+    for axes_left in (1..=rank).rev() {
+        let share =
+            if axes_left == 1 { 1.0 } else { (0.4 + 1.2 * dice.rng.f64()) / axes_left as f64 };
+        let most = ((left as f64).powf(share).round() as usize).clamp(1, left);
+        let n = lengths::length(&mut dice.rng, most, primes);
+        left /= n;
+        shape.push(n);
+    }
+    dice.rng.shuffle(&mut shape);
+    shape
+}
+
+fn batches(dice: &mut Dice, room: usize) -> Vec<usize> {
+    let room = room.max(1);
+    let mut total = match dice.rng.u8(..20) {
+        0..=3 => 1,
+        4..=10 => dice.rng.usize(2..=9).min(room),
+        11..=15 => lengths::magnitude(&mut dice.rng, room.min(300)),
+        16..=18 => lengths::magnitude(&mut dice.rng, room),
+        _ => dice.rng.usize(room.div_ceil(2)..=room),
+    };
+    let mut batches = Vec::new();
+    while dice.extended && total >= 4 && batches.len() < 2 && dice.rolls("axes", 40) {
+        let n = 1 + lengths::magnitude(&mut dice.rng, total / 2 - 1);
+        total /= n;
+        batches.push(n);
+    }
+    batches.push(total);
+    batches
+}
+
+fn pad(dice: &mut Dice, case: &mut Case) {
+    let which = dice.rng.choice([[true, false], [false, true], [true, true]]).unwrap();
+    for (side, chosen) in [&mut case.input, &mut case.output].into_iter().zip(which) {
+        for len in side.shape.iter_mut().filter(|_| chosen) {
+            *len = match dice.rng.u8(..4) {
+                0 => *len,
+                1 => len.div_ceil(2),
+                _ => dice.rng.usize(1..=*len),
+            };
+        }
+    }
+}
+
+fn choose_storage(dice: &mut Dice, case: &mut Case) {
+    let planar = dice.rolls("planar", 30);
+    let callbacks = !matches!(case.kind, Kind::Trig(_)) && dice.rolls("callbacks", 30);
+    let halves = dice.extended && !case.double && dice.rolls("half", 25);
+    for side in [&mut case.input, &mut case.output] {
+        if side.layout == Layout::Interleaved && planar && dice.chance(70) {
+            side.layout = Layout::Planar;
+        }
+        if callbacks && dice.chance(70) {
+            add_callback(dice, side);
+        } else {
+            side.half = halves && dice.chance(80);
+        }
+    }
+    if matches!(case.kind, Kind::Convolution { .. }) {
+        case.output.layout = case.input.layout;
+    }
+}
+
+fn add_callback(dice: &mut Dice, side: &mut Side) {
+    side.callback = Some(Callback { counts: dice.chance(80), local: dice.chance(25) });
+    side.half = dice.chance(25);
+}
+
+fn scale(dice: &mut Dice, case: &Case) -> Option<f64> {
+    let filled: usize = case.input.shape.iter().product();
+    let unit = match case.kind {
+        Kind::Convolution { .. } => 1.0 / (case.points() as f64 * filled as f64).sqrt(),
+        Kind::Trig(_) => 1.0 / ((filled << case.lengths.len()) as f64).sqrt(),
+        _ => 1.0 / (filled as f64).sqrt(),
+    };
+    if case.output.half {
+        // Halves have little range: results are kept near 1, or half of them are sent past it.
+        let overflows = case.output.callback.is_none() && dice.chance(30);
+        if overflows {
+            dice.tag("overflowing halves");
+        }
+        return Some(f64::from((unit * if overflows { 1e5 } else { 1.0 }) as f32));
+    }
+    let any = 4.0 * dice.rng.f64() - 2.0;
+    if dice.extended && dice.rolls("widescale", 30) {
+        Some(any)
+    } else {
+        dice.rolls("scale", 35).then_some(f64::from(any as f32))
+    }
+}

@@ -1,0 +1,94 @@
+//! Seeded random plans, made and run through the C API, against a higher-precision reference.
+//!
+//! Each plan is called twice: the second time in the other direction, at other offsets and with a
+//! NaN in one transform. Results must meet the error bounds; gaps, guard zones and out-of-place
+//! inputs must stay as they were; callbacks must be called once for each element.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `PLANS_SEED` | Picks the plans (1) |
+//! | `PLANS_COUNT` | How many to run |
+//! | `PLANS_ONLY` | Runs the plan of this number, in this process, and prints its schedule |
+//! | `PLANS_MAX_POINTS` | The most points in a batch (1048576) |
+//! | `PLANS_FEATURES` | `complex,primes` allows only those, `-callbacks,-ext` all but those |
+//! | `PLANS_JOBS` | Worker processes (one for each core) |
+//! | `PLANS_SHARD` | `3/16` runs the fourth of every sixteen plans |
+//! | `PLANS_TIMEOUT` | Seconds after which a plan counts as hung (600) |
+//!
+//! `options::FEATURES` lists the features, and `ext` stands for those of `clFFT_ext.h`. The ignored
+//! tests are long or need a large device; they run under the `CLFFT_LIMITS` that they are given.
+
+mod callbacks;
+mod case;
+mod coverage;
+mod expected;
+mod extremes;
+mod fixtures;
+mod generate;
+mod geometry;
+mod gpu;
+mod lengths;
+mod options;
+mod plan;
+mod reference;
+mod storage;
+mod suite;
+mod trial;
+mod workers;
+
+use case::{Case, Kind};
+use generate::random_case;
+use options::{Options, Profile, variable};
+use suite::{Job, Suite};
+
+/// Compiling is the cost, so thousands of plans are planned and the most telling ones are run.
+#[test]
+fn every_layout_and_schedule() {
+    const CANDIDATES_PER_PROFILE: usize = 600;
+    let (options, profiles) = (Options::from_environment(), Profile::all());
+    let case = |index| random_case(&options, index);
+    let Some(mut suite) = Suite::open("every_layout_and_schedule", &case) else { return };
+
+    let all = 0..profiles.len() * CANDIDATES_PER_PROFILE;
+    let jobs: Vec<Job> = all.map(|i| (&profiles[i / CANDIDATES_PER_PROFILE], i)).collect();
+    let (jobs, candidates) = suite.survey(&jobs);
+    let count = variable("PLANS_COUNT");
+    let chosen = coverage::choose(&candidates, count.unwrap_or(80));
+    suite.run(&chosen.iter().map(|&i| jobs[i]).collect::<Vec<_>>());
+
+    if count.is_none() && !options.is_narrowed() {
+        let mut missed = coverage::required();
+        missed.retain(|name| chosen.iter().all(|&i| !candidates[i].names.contains(name)));
+        assert!(missed.is_empty(), "no plan reached {missed:?}");
+    }
+}
+
+#[test]
+#[ignore = "compiles thousands of kernels"]
+fn random_plans() {
+    let (options, profile) = (Options::from_environment(), Profile::from_environment());
+    let case = |index| random_case(&options, index);
+    let Some(suite) = Suite::open("random_plans", &case) else { return };
+    let count = variable("PLANS_COUNT").unwrap_or(1000);
+    suite.run(&(0..count).map(|index| (&profile, index)).collect::<Vec<_>>());
+}
+
+/// Complex both ways and real both ways, in both precisions, as far as the features allow.
+#[test]
+#[ignore = "compiles thousands of kernels"]
+fn every_length() {
+    let (options, profile) = (Options::from_environment(), Profile::from_environment());
+    let case = |index: usize| {
+        let kind = [Kind::Complex, Kind::RealToHermitian, Kind::HermitianToReal][index % 3].clone();
+        let plain = Case::plain(kind, &[1 + index / 6], 37);
+        Case { double: index % 6 >= 3, seed: options.seed + 2 * index as u64, ..plain }
+    };
+    let Some(suite) = Suite::open("every_length", &case) else { return };
+    let allowed = |&index: &usize| {
+        let Case { kind, double, .. } = case(index);
+        options.allows(if kind == Kind::Complex { "complex" } else { "real" })
+            && (!double || options.allows("double"))
+    };
+    let indices = 0..6 * variable("PLANS_COUNT").unwrap_or(2048);
+    suite.run(&indices.filter(allowed).map(|index| (&profile, index)).collect::<Vec<_>>());
+}

@@ -1,0 +1,115 @@
+//! The environment variables that steer a run; the crate's comment lists them.
+
+use std::env;
+use std::str::FromStr;
+
+pub fn variable<T: FromStr>(name: &str) -> Option<T> {
+    let text = env::var(name).ok()?;
+    Some(text.trim().parse().unwrap_or_else(|_| panic!("{name} cannot be {text:?}")))
+}
+
+const MAX_POINTS: usize = 1 << 20;
+
+const FEATURES: [&str; 21] = [
+    "complex",
+    "real",
+    "convolution",
+    "trig",
+    "primes",
+    "double",
+    "planar",
+    "strides",
+    "inplace",
+    "overlap",
+    "transposed",
+    "scale",
+    "tmp",
+    "callbacks",
+    "guards",
+    "offsets",
+    "padding",
+    "axes",
+    "widescale",
+    "cap",
+    "half",
+];
+const EXTENSIONS: &str = "convolution,trig,offsets,padding,axes,widescale,cap,half";
+
+/// All that decides which plan an index stands for.
+#[derive(Clone)]
+pub struct Options {
+    pub seed: u64,
+    pub max_points: usize,
+    features: String,
+}
+
+impl Options {
+    pub fn from_environment() -> Self {
+        let features: String = variable("PLANS_FEATURES").unwrap_or_default();
+        let without_extensions = format!("-{}", EXTENSIONS.replace(',', ",-"));
+        let options = Self {
+            seed: variable("PLANS_SEED").unwrap_or(1),
+            max_points: variable("PLANS_MAX_POINTS").unwrap_or(MAX_POINTS),
+            features: features.replace("-ext", &without_extensions).replace("ext", EXTENSIONS),
+        };
+        for name in options.listed().map(|name| name.trim_start_matches('-')) {
+            assert!(FEATURES.contains(&name), "PLANS_FEATURES: {name} is none of {FEATURES:?}");
+        }
+        options
+    }
+
+    /// Whether some kinds of plan or schedule may be out of reach.
+    pub fn is_narrowed(&self) -> bool {
+        self.max_points < MAX_POINTS || !self.features.is_empty()
+    }
+
+    fn listed(&self) -> impl Iterator<Item = &str> {
+        self.features.split(',').map(str::trim).filter(|name| !name.is_empty())
+    }
+
+    pub fn allows(&self, feature: &str) -> bool {
+        assert!(FEATURES.contains(&feature));
+        let wanted = self.listed().any(|name| name == feature)
+            || self.listed().all(|name| name.starts_with('-'));
+        wanted && self.listed().all(|name| name.strip_prefix('-') != Some(feature))
+    }
+}
+
+/// The circumstances in which the library runs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Profile {
+    pub limits: String,
+    pub no_scratch: bool,
+}
+
+pub const LIMITS: &str = "CLFFT_LIMITS";
+pub const NO_SCRATCH: &str = "CLFFT_REQUEST_LIB_NOMEMALLOC";
+
+impl Profile {
+    pub fn from_environment() -> Self {
+        let limits = variable(LIMITS).unwrap_or_default();
+        Self { limits, no_scratch: env::var_os(NO_SCRATCH).is_some() }
+    }
+
+    /// The device as it is, and as smaller and different ones.
+    pub fn all() -> Vec<Self> {
+        let profile = |limits: &str, no_scratch| Self { limits: limits.into(), no_scratch };
+        vec![
+            profile("", false),
+            profile("", true),
+            profile("fp64=0", false),
+            profile("mapping=cpu,group=1,vector=16,private=16384,cache=262144", false),
+            profile("mapping=gpu", false),
+            profile("mapping=gpu,group=1,local=16384", false),
+            profile("mapping=gpu,group=32,local=32768", false),
+            profile("mapping=gpu,group=64,local=16384", true),
+            profile("mapping=gpu,group=256,local=16384", false),
+        ]
+    }
+
+    pub fn variables(&self) -> Vec<(&'static str, String)> {
+        let mut variables = vec![(LIMITS, self.limits.clone())];
+        variables.extend(self.no_scratch.then(|| (NO_SCRATCH, "1".into())));
+        variables
+    }
+}
