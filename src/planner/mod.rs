@@ -1,39 +1,43 @@
 //! A pure function from a problem and an envelope to a schedule.
+//!
+//! Axes become [`line`]s; a [`route`] says which factors each pass takes; [`sweep`] spells out the
+//! mathematics; [`buffers`] places the data; [`gpu`] or [`cpu`] shapes each pass, and the cost
+//! models pick among all that.
 
-use crate::envelope::{Envelope, Extras};
-use crate::error::{Error, ErrorKind, Result};
+pub mod access;
+mod buffers;
+mod cpu;
+mod cpu_model;
+mod describe;
+pub mod fusion;
+mod gpu;
+pub mod gpu_model;
+mod line;
+mod merge;
+pub mod numbers;
+pub mod pass;
+mod radices;
+mod route;
+mod schedule;
+mod search;
+pub mod stages;
+mod sweep;
+pub mod tickets;
+mod tiles;
+
+pub use describe::TRAITS;
+pub use schedule::{Launch, Schedule};
+pub use search::candidates;
+
+use crate::envelope::Envelope;
+use crate::error::Result;
 use crate::problem::Problem;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Schedule {
-    /// The vendor extras that its kernels rely on.
-    pub extras: Extras,
-    pub scratch_bytes: u64,
+pub fn plan(problem: &Problem, envelope: &Envelope) -> Result<Schedule> {
+    Ok(candidates(problem, envelope, 1)?.swap_remove(0))
 }
 
-impl Schedule {
-    /// Names for the techniques that it uses, each one of `TRAITS`.
-    pub fn traits(&self) -> Vec<&'static str> {
-        Vec::new()
-    }
-}
-
-/// Every name that `Schedule::traits` can give without vendor extras.
-pub const TRAITS: &[&str] = &[];
-
-impl std::fmt::Display for Schedule {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{self:?}")
-    }
-}
-
-pub fn plan(_problem: &Problem, _envelope: &Envelope) -> Result<Schedule> {
-    Err(Error::new(ErrorKind::NotImplemented, "no schedule fits this device"))
-}
-
-pub mod numbers;
-
-/// The least length from `n` up that this device transforms at close to its best speed.
+/// The least length from `n` up that transforms at close to the best speed.
 pub fn next_fast_length(n: u64, _envelope: &Envelope) -> u64 {
     numbers::smooth_numbers(n, &[2, 3, 5, 7])[0]
 }

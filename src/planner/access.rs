@@ -1,0 +1,123 @@
+//! Where the points of a pass lie in global memory.
+
+use crate::problem::{Layout, Precision};
+use crate::tables::Table;
+
+/// A weighted sum of the coordinates of some dims, as `(dim, weight)`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Linear(pub Vec<(usize, u64)>);
+
+impl Linear {
+    pub fn of(dim: usize) -> Self {
+        Self(vec![(dim, 1)])
+    }
+
+    pub fn weight(&self, dim: usize) -> Option<u64> {
+        self.0.iter().find(|term| term.0 == dim).map(|term| term.1)
+    }
+}
+
+/// One part of complex point `i` is the real element `first + step * i`, if that exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tap {
+    /// 0 for the real part, 1 for the imaginary.
+    pub part: usize,
+    pub first: i64,
+    pub step: i64,
+    pub negate: bool,
+}
+
+impl Tap {
+    pub const fn real(first: i64, step: i64) -> Self {
+        Self { part: 0, first, step, negate: false }
+    }
+
+    pub const fn imaginary(first: i64, step: i64) -> Self {
+        Self { part: 1, ..Self::real(first, step) }
+    }
+
+    pub const fn negated(self, negate: bool) -> Self {
+        Self { negate: self.negate != negate, ..self }
+    }
+}
+
+/// What one axis adds to an address.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Term {
+    pub index: Linear,
+    /// Points from this index on load as zero and are not stored.
+    pub len: u64,
+    pub stride: u64,
+    /// How points are made of real elements; empty if points are the elements.
+    pub taps: Vec<Tap>,
+    /// Elements that exist along the axis.
+    pub elements: u64,
+}
+
+impl Term {
+    pub fn plain(index: Linear, len: u64) -> Self {
+        Self { index, len, stride: 1, taps: Vec::new(), elements: len }
+    }
+
+    /// Elements that one point takes up.
+    fn width(&self) -> u64 {
+        1 + u64::from([0, 1].iter().all(|&part| self.taps.iter().any(|tap| tap.part == part)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Input,
+    Output,
+    /// From this many scalars into the scratch buffer.
+    Scratch(u64),
+    Spectrum,
+    Table(Table),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub place: Place,
+    pub layout: Layout,
+    pub half: bool,
+    /// The transform's first load or last store, to which callbacks, direction and scale attach.
+    pub edge: bool,
+    pub terms: Vec<Term>,
+}
+
+impl Access {
+    pub fn interleaved(place: Place, terms: Vec<Term>) -> Self {
+        Self { place, layout: Layout::Interleaved, half: false, edge: false, terms }
+    }
+
+    pub fn table(table: Table, index: Linear) -> Self {
+        let term = Term::plain(index, table.entries());
+        Self::interleaved(Place::Table(table), vec![term])
+    }
+
+    /// Bytes from one element to the next in one of its buffers.
+    fn element_bytes(&self, precision: Precision) -> u64 {
+        let scalar = if self.half { 2 } else { precision.scalar_bytes() };
+        if self.layout == Layout::Interleaved { 2 * scalar } else { scalar }
+    }
+
+    /// Bytes that one point takes up, in all its buffers together.
+    pub fn point_bytes(&self, precision: Precision) -> u64 {
+        let buffers = if self.layout == Layout::Planar { 2 } else { 1 };
+        let elements: u64 = self.terms.iter().map(Term::width).product();
+        buffers * elements * self.element_bytes(precision)
+    }
+
+    /// Bytes of one point that lie together.
+    pub fn unit_bytes(&self, precision: Precision) -> u64 {
+        let together = self.terms.iter().filter(|term| term.stride == 1).map(Term::width);
+        together.product::<u64>() * self.element_bytes(precision)
+    }
+
+    /// Bytes from one point to the next along a dim; the most there is if it plays no part.
+    pub fn byte_stride(&self, dim: usize, precision: Precision) -> u64 {
+        let along = |term: &Term| Some(term.index.weight(dim)? * term.stride * term.width());
+        let elements = self.terms.iter().find_map(along);
+        elements.map_or(u64::MAX, |elements| elements * self.element_bytes(precision))
+    }
+}

@@ -1,0 +1,230 @@
+//! Decides where the data rests between sweeps, with as little scratch as will do.
+
+use super::access::{Access, Place, Term};
+use super::pass::{Dim, Role, Step};
+use super::sweep::Sweep;
+use crate::problem::{CallbackScope, Kind, Layout, Placement, Problem, Side};
+
+/// Scratch stops growing with the batch here.
+const MOST_SLICED_SCRATCH: u64 = 256 << 20;
+
+/// A sweep with its buffers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Placed {
+    pub dims: Vec<Dim>,
+    pub steps: Vec<Step>,
+    pub load: Access,
+    pub store: Access,
+}
+
+pub struct Buffers {
+    pub sweeps: Vec<Placed>,
+    /// Bytes of scratch for each transform of the batch.
+    pub scratch_each: u64,
+    /// Most transforms that the scratch may hold.
+    pub slice: u64,
+    /// Each transform's scratch lies in one piece.
+    pub batch_outermost: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Spot {
+    Input,
+    Output,
+    Scratch(usize),
+}
+
+const SPOTS: [Spot; 4] = [Spot::Output, Spot::Input, Spot::Scratch(0), Spot::Scratch(1)];
+
+/// The data between two sweeps.
+#[derive(Clone)]
+struct Resting {
+    lens: Vec<u64>,
+    real: bool,
+}
+
+impl Resting {
+    /// For one transform of the batch.
+    fn scalars(&self) -> u64 {
+        let elements = self.lens[..self.lens.len() - 1].iter();
+        elements.fold(if self.real { 1 } else { 2 }, |all: u64, &len| all.saturating_mul(len))
+    }
+}
+
+struct Assigner<'a> {
+    problem: &'a Problem,
+    sweeps: Vec<Sweep>,
+    /// Before each sweep, and after the last.
+    resting: Vec<Resting>,
+}
+
+impl<'a> Assigner<'a> {
+    fn new(problem: &'a Problem, sweeps: Vec<Sweep>) -> Self {
+        let lens = sweeps[0].load.iter().map(|term| term.elements).collect();
+        let mut resting = vec![Resting { lens, real: problem.input.layout == Layout::Real }];
+        for sweep in &sweeps {
+            let real = sweep.store.iter().any(|term| !term.taps.is_empty())
+                || sweep.steps.is_empty() && problem.output.layout == Layout::Real;
+            resting.push(Resting { lens: sweep.stored_lens(), real });
+        }
+        Self { problem, sweeps, resting }
+    }
+
+    fn side(&self, spot: Spot) -> &Side {
+        if spot == Spot::Input { &self.problem.input } else { &self.problem.output }
+    }
+
+    fn side_strides(&self, spot: Spot) -> Vec<u64> {
+        let problem = self.problem;
+        let axes = problem.axes.iter().map(|axis| (axis.in_stride, axis.out_stride));
+        let repeats = problem.repeats.iter().chain([&problem.batch]);
+        let strides = axes.chain(repeats.map(|repeat| (repeat.in_stride, repeat.out_stride)));
+        strides.map(|(input, output)| if spot == Spot::Input { input } else { output }).collect()
+    }
+
+    fn can_hold(&self, spot: Spot, data: &Resting) -> bool {
+        let problem = self.problem;
+        let own = match (spot, problem.placement) {
+            (Spot::Scratch(_), _) => return true,
+            (_, Placement::Overlapping) | (Spot::Input, Placement::Apart) => return false,
+            (Spot::Input, _) => &self.resting[0],
+            (Spot::Output, _) => &self.resting[self.sweeps.len()],
+        };
+        let shared_callback = problem.placement == Placement::InPlace
+            && (problem.input.callback.is_some() || problem.output.callback.is_some());
+        let side = self.side(spot);
+        let plain = !side.half && side.callback.is_none() && !shared_callback;
+        plain && data.real == own.real && data.lens.iter().zip(&own.lens).all(|(a, b)| a <= b)
+    }
+
+    /// Whether no tile of sweep `index` overwrites what another has yet to load.
+    fn can_run(&self, index: usize, from: Spot, to: Spot) -> bool {
+        let (problem, sweep) = (self.problem, &self.sweeps[index]);
+        match (from, to) {
+            _ if from == to => {
+                !sweep.moves && self.resting[index].real == self.resting[index + 1].real
+            }
+            (Spot::Scratch(_), _) | (_, Spot::Scratch(_)) => true,
+            _ if problem.placement != Placement::InPlace => problem.placement == Placement::Apart,
+            _ => {
+                let alike = problem.input.layout == problem.output.layout
+                    && problem.input.half == problem.output.half
+                    && self.side_strides(from) == self.side_strides(to);
+                let owned = |&(dim, _): &(usize, u64)| sweep.dims[dim].role == Role::Owned;
+                let whole_lines =
+                    problem.axes.is_empty() || sweep.load[0].index.0.iter().all(owned);
+                !sweep.moves && (alike || whole_lines)
+            }
+        }
+    }
+
+    /// A spot for each of `resting`, out of `spots`, with the least data in scratch.
+    fn path(&self, spots: &[Spot]) -> Option<Vec<Spot>> {
+        let mut paths = vec![(0u64, vec![Spot::Input])];
+        for (index, data) in self.resting[1..].iter().enumerate() {
+            let last = index + 1 == self.sweeps.len();
+            let reach = |&to: &Spot| {
+                let open = paths.iter().filter(|(_, path)| self.can_run(index, path[index], to));
+                let (cost, path) = open.min_by_key(|(cost, _)| *cost)?;
+                let added = if matches!(to, Spot::Scratch(_)) { data.scalars() } else { 0 };
+                Some((cost.saturating_add(added), [&path[..], &[to]].concat()))
+            };
+            let usable = |&&spot: &&Spot| {
+                if last { spot == Spot::Output } else { self.can_hold(spot, data) }
+            };
+            paths = spots.iter().filter(usable).filter_map(reach).collect();
+        }
+        paths.pop().map(|(_, path)| path)
+    }
+
+    /// The room that each of `resting` takes: data that stays in one spot keeps its layout.
+    fn rooms(&self, path: &[Spot]) -> Vec<Resting> {
+        let indices: Vec<usize> = (0..path.len()).collect();
+        let stays = indices.chunk_by(|&a, &b| path[a] == path[b]);
+        let widest = |stay: &[usize]| {
+            let mut room = self.resting[stay[0]].clone();
+            for (axis, len) in room.lens.iter_mut().enumerate() {
+                *len = stay.iter().map(|&i| self.resting[i].lens[axis]).fold(0, u64::max);
+            }
+            vec![room; stay.len()]
+        };
+        stays.flat_map(widest).collect()
+    }
+
+    fn place(self, path: &[Spot], most_bytes: u64) -> Buffers {
+        let problem = self.problem;
+        let rooms = self.rooms(path);
+        let region_scalars = |region| {
+            let inside =
+                path.iter().zip(&rooms).filter(|(spot, _)| **spot == Spot::Scratch(region));
+            inside.map(|(_, room)| room.scalars().next_multiple_of(2)).fold(0, u64::max)
+        };
+        let (first_region, scalars) = (region_scalars(0), region_scalars(0) + region_scalars(1));
+        let scratch_each = scalars.saturating_mul(problem.precision.scalar_bytes());
+        let slice = match problem.placement {
+            _ if scalars == 0 => u64::MAX,
+            Placement::Overlapping => problem.batch.n,
+            _ => (most_bytes.min(MOST_SLICED_SCRATCH) / scratch_each).max(1),
+        };
+        // Scratch orders its axes as the caller's complex side does.
+        let model = if problem.kind == Kind::HermitianToReal { Spot::Input } else { Spot::Output };
+        let model = self.side_strides(model);
+        let batch = model.len() - 1;
+        let batch_outermost = model[batch] != 1 || problem.batch.n == 1;
+        let mut order: Vec<usize> = (0..model.len()).collect();
+        order.sort_by_key(|&axis| (axis == batch && batch_outermost, model[axis]));
+        let held = slice.min(problem.batch.n);
+
+        let access = |at: usize, terms: &[Term]| {
+            let mut terms = terms.to_vec();
+            let Spot::Scratch(region) = path[at] else {
+                let side = self.side(path[at]);
+                let strides = self.side_strides(path[at]);
+                terms.iter_mut().zip(strides).for_each(|(term, stride)| term.stride = stride);
+                let place = if path[at] == Spot::Input { Place::Input } else { Place::Output };
+                let edge = at == 0 || at + 1 == path.len();
+                return Access { place, layout: side.layout, half: side.half, edge, terms };
+            };
+            let room = &rooms[at];
+            order.iter().fold(1u64, |stride, &axis| {
+                terms[axis].stride = stride;
+                stride.saturating_mul(if axis == batch { held } else { room.lens[axis] })
+            });
+            if batch_outermost {
+                terms[batch].stride = if room.real { scalars } else { scalars / 2 };
+            }
+            let start = region as u64 * first_region * if batch_outermost { 1 } else { held };
+            let layout = if room.real { Layout::Real } else { Layout::Interleaved };
+            Access { layout, ..Access::interleaved(Place::Scratch(start), terms) }
+        };
+        let placed = |(index, sweep): (usize, &Sweep)| Placed {
+            dims: sweep.dims.clone(),
+            steps: sweep.steps.clone(),
+            load: access(index, &sweep.load),
+            store: access(index + 1, &sweep.store),
+        };
+        let sweeps = self.sweeps.iter().enumerate().map(placed).collect();
+        Buffers { sweeps, scratch_each, slice, batch_outermost }
+    }
+}
+
+/// Whether the two callbacks must not meet in one kernel.
+pub fn callbacks_clash(problem: &Problem) -> bool {
+    problem.callback_scope == CallbackScope::Separate
+        && problem.input.callback.is_some()
+        && problem.output.callback.is_some()
+}
+
+/// Slices the batch so that scratch stays within `most_bytes` if it can.
+pub fn assign(problem: &Problem, mut sweeps: Vec<Sweep>, most_bytes: u64) -> Buffers {
+    loop {
+        let assigner = Assigner::new(problem, sweeps);
+        let too_few = callbacks_clash(problem) && assigner.sweeps.len() == 1;
+        match (2..=SPOTS.len()).find_map(|count| assigner.path(&SPOTS[..count])) {
+            Some(path) if !too_few => return assigner.place(&path, most_bytes),
+            // Only a lone sweep can lack a path, and going through scratch gives it one.
+            _ => sweeps = assigner.sweeps,
+        }
+        sweeps.push(Sweep::copy(&sweeps[0].stored_lens(), sweeps[0].dims.len()));
+    }
+}

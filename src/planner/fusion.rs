@@ -1,0 +1,132 @@
+//! Several passes in one kernel, so that what lies between them stays in the last-level cache.
+//!
+//! The data is cut into pieces along dims that none of the passes transforms. A piece goes through
+//! the passes while it is still cached.
+
+use super::access::{Access, Place};
+use super::buffers::Placed;
+use super::gpu::{Shape, launch};
+use super::gpu_model::Gpu;
+use super::pass::{Dim, Role};
+use super::schedule::Launch;
+use super::tickets::Tickets;
+use crate::problem::{Placement, Problem};
+
+/// Group sizes and occupancies are tried from this many of each pass's best shapes.
+const LEADING_SHAPES: usize = 12;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fusion {
+    /// The dims along which pieces are cut, each with how much of it a piece holds.
+    pub cuts: Vec<(usize, u64)>,
+    pub tickets: Tickets,
+    /// Pieces of scratch that are reused in turn, if the scratch serves this launch alone.
+    pub ring: Option<u64>,
+}
+
+impl Fusion {
+    /// How much of a dim one piece holds.
+    pub fn share(&self, dims: &[Dim], dim: usize) -> u64 {
+        share(&self.cuts, dims, dim)
+    }
+
+    /// Transforms of the batch in one piece, and the pieces that they make.
+    pub fn batch_block(&self, dims: &[Dim]) -> (u64, u64) {
+        let fixed = self.cuts.iter().filter(|cut| dims[cut.0].role != Role::Batch);
+        let batch = self.cuts.iter().find(|cut| dims[cut.0].role == Role::Batch);
+        let pieces = fixed.map(|&(dim, share)| dims[dim].extent.div_ceil(share)).product();
+        (batch.map_or(1, |cut| cut.1), pieces)
+    }
+}
+
+fn share(cuts: &[(usize, u64)], dims: &[Dim], dim: usize) -> u64 {
+    cuts.iter().find(|cut| cut.0 == dim).map_or(dims[dim].extent, |cut| cut.1)
+}
+
+/// The dims along which `sweeps` can be cut, or `None` if they cannot be fused.
+pub fn cut_dims(sweeps: &[Placed], problem: &Problem) -> Option<Vec<usize>> {
+    let accesses: Vec<&Access> =
+        sweeps.iter().flat_map(|sweep| [&sweep.load, &sweep.store]).collect();
+    let callers = |access: &Access| matches!(access.place, Place::Input | Place::Output);
+    let touches = |place| accesses.iter().any(|access| access.place == place);
+    if problem.placement == Placement::Overlapping
+        && touches(Place::Input)
+        && touches(Place::Output)
+    {
+        return None;
+    }
+    let aliased = |a: &Access, b: &Access| {
+        a.place == b.place || problem.placement == Placement::InPlace && callers(a) && callers(b)
+    };
+    // A piece must lie in the same place whenever a buffer holds it, or it would overwrite others.
+    let stays = |dim: usize| {
+        let stride = |access: &Access| access.byte_stride(dim, problem.precision);
+        accesses.iter().all(|a| accesses.iter().all(|b| !aliased(a, b) || stride(a) == stride(b)))
+    };
+    let first = &sweeps[0].dims;
+    let idle = |&dim: &usize| {
+        matches!(first[dim].role, Role::Lines | Role::Batch)
+            && first[dim].extent > 1
+            && sweeps.iter().all(|sweep| sweep.dims[dim] == first[dim])
+    };
+    let dims: Vec<usize> = (0..first.len()).filter(idle).collect();
+    // Layouts that differ inside a piece could still reach into the next, unless it is outermost.
+    let alike = |a: &Access, b: &Access| a.layout == b.layout || callers(a);
+    let uniform = accesses.iter().all(|a| accesses.iter().all(|b| !aliased(a, b) || alike(a, b)));
+    (uniform && dims.iter().all(|&dim| stays(dim))).then_some(dims)
+}
+
+fn cuts(shapes: &[&Shape], dims: &[usize]) -> Vec<(usize, u64)> {
+    let cut = |&dim: &usize| {
+        let tiles = shapes.iter().map(|shape| shape.dims()[dim].tile);
+        (dim, tiles.fold(1, u64::max))
+    };
+    dims.iter().map(cut).collect()
+}
+
+fn tiles_in_piece(cuts: &[(usize, u64)], dims: &[Dim]) -> u64 {
+    (0..dims.len()).map(|dim| share(cuts, dims, dim).div_ceil(dims[dim].tile)).product()
+}
+
+/// The best `count` launches that fuse passes with these shapes.
+pub fn launches(shapes: &[&[Shape]], dims: &[usize], gpu: &Gpu, count: usize) -> Vec<Launch> {
+    let cycles = |shape: &Shape, (group_size, resident), misses| {
+        gpu.fused_cycles(&shape.profile, group_size, resident, misses, shapes.len())
+    };
+    let own =
+        |shape: &Shape| (shape.profile.items, gpu.resident(&shape.profile, shape.profile.items));
+    let mut settings: Vec<(u64, u64)> = Vec::new();
+    for pass in shapes {
+        let mut ranked: Vec<_> = pass.iter().map(|s| (cycles(s, own(s), 0.0), own(s))).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        settings.extend(ranked.iter().take(LEADING_SHAPES.max(2 * count)).map(|ranked| ranked.1));
+    }
+    settings.sort_unstable();
+    settings.dedup();
+
+    let fuse = |&setting: &(u64, u64)| {
+        let (group_size, resident) = setting;
+        let fits = |shape: &&Shape| {
+            shape.profile.items <= group_size
+                && gpu.resident(&shape.profile, group_size) >= resident
+        };
+        let chosen = shapes.iter().map(|pass| {
+            let timed = pass.iter().filter(fits).map(|shape| (cycles(shape, setting, 0.0), shape));
+            timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+        });
+        let chosen: Vec<&Shape> = chosen.collect::<Option<_>>()?;
+        let cuts = cuts(&chosen, dims);
+        let tiles: Vec<u64> =
+            chosen.iter().map(|shape| tiles_in_piece(&cuts, shape.dims())).collect();
+        let piece_bytes = tiles[0] as f64 * chosen[0].profile.bytes[1];
+        let misses = gpu.miss_rate(shapes.len() as f64 * piece_bytes);
+        let total = chosen.iter().map(|shape| cycles(shape, setting, misses)).sum();
+        let tickets = Tickets::new(tiles, gpu.units * resident * 5 / 4);
+        let fusion = Some(Fusion { cuts, tickets, ring: None });
+        Some(Launch { fusion, ..launch(&chosen, group_size, resident, total, gpu) })
+    };
+    let mut found: Vec<Launch> = settings.iter().filter_map(fuse).collect();
+    found.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
+    found.truncate(count);
+    found
+}

@@ -1,0 +1,142 @@
+//! Shapes for a sweep on a GPU: tile, stages and work-items, and the launch that suits them best.
+
+use std::sync::Arc;
+
+use super::buffers::Placed;
+use super::gpu_model::{Gpu, Profile};
+use super::pass::{Pass, Stage, Step, Workers};
+use super::schedule::Launch;
+use super::stages::{Staging, open_ends, stages, stagings};
+use super::tiles::{Strides, growing};
+
+const LEG_LIMITS: [u64; 4] = [32, 16, 8, 4];
+/// More points than this in an item's registers make code that takes too long to compile.
+const MOST_HELD: u64 = 64;
+/// An access this wide gains nothing from a detour through local memory.
+const WIDE_BYTES: u64 = 128;
+
+#[derive(Clone)]
+pub struct Shape {
+    tile: Arc<Pass>,
+    split: bool,
+    pub profile: Profile,
+}
+
+impl Shape {
+    pub fn dims(&self) -> &[super::pass::Dim] {
+        &self.tile.dims
+    }
+
+    fn pass(&self) -> Pass {
+        let workers = Workers::Items { count: self.profile.items, split: self.split };
+        Pass { workers, ..Pass::clone(&self.tile) }
+    }
+}
+
+/// Lets neighbouring items touch neighbouring addresses.
+fn order_loops(stages: &mut [Stage], [load, store]: [&Strides; 2]) {
+    let count = stages.len();
+    for (index, stage) in stages.iter_mut().enumerate() {
+        let side = if 2 * index < count { load } else { store };
+        stage.loops.sort_by_key(|l| side.of[l.coord.dim]);
+    }
+}
+
+/// `staging`, and its variants with a copying stage where that would widen an access.
+fn with_copies(staging: &Staging, sweep: &Pass, sides: [&Strides; 2]) -> Vec<Vec<Stage>> {
+    let plain = stages(staging, &sweep.dims);
+    let ends = [&plain[0], &plain[plain.len() - 1]];
+    let open = open_ends(staging);
+    let [before, after] = [0, 1].map(|end| {
+        let direct = sides[end].across_items(ends[end]);
+        let reorders = plain.len() == 1 && sides[0].order != sides[1].order;
+        open[end] && (reorders || direct < WIDE_BYTES.min(sides[end].run(|d| sweep.dims[d].tile)))
+    });
+    let mut found = vec![plain];
+    for (first, last) in [(true, false), (false, true), (true, true)] {
+        if (before || !first) && (after || !last) {
+            let copy = |wanted: bool| wanted.then(|| Arc::<[Step]>::from([]));
+            let all: Staging =
+                copy(first).into_iter().chain(staging.clone()).chain(copy(last)).collect();
+            found.push(stages(&all, &sweep.dims));
+        }
+    }
+    found.iter_mut().for_each(|stages| order_loops(stages, sides));
+    found
+}
+
+/// Group sizes that give some stage a whole number of butterflies for each item.
+fn item_counts(stages: &[Stage], gpu: &Gpu) -> Vec<u64> {
+    let widest = stages.iter().map(|stage| stage.legs).fold(1, u64::max);
+    let leading = stages.iter().filter(|stage| 2 * stage.legs > widest);
+    let shares = |stage: &Stage| {
+        let (butterflies, most) = (stage.butterflies(), (32 / stage.legs).max(1));
+        [1, 2, 4, 8, 16]
+            .into_iter()
+            .filter(move |&each| each <= most)
+            .map(move |each| butterflies.div_ceil(each))
+    };
+    let mut counts: Vec<u64> = leading.flat_map(shares).map(|n| n.min(gpu.most_items)).collect();
+    counts.sort_unstable();
+    counts.dedup();
+    counts
+}
+
+pub fn shapes(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
+    let strides = |access| Strides::new(access, &sweep.dims, gpu.precision);
+    let (load, store) = (strides(&sweep.load), strides(&sweep.store));
+    let sides = [&load, &store];
+    let permutes = sweep.steps.iter().any(|step| matches!(step, Step::Scatter(_)));
+    let stagings = stagings(&sweep.steps, &sweep.dims, &LEG_LIMITS);
+    let mut found = Vec::new();
+    for dims in growing(&sweep.dims, sides, gpu.tile_points()) {
+        let workers = Workers::Items { count: 1, split: false };
+        let (load, store) = (sweep.load.clone(), sweep.store.clone());
+        let bare = Pass { dims, load, stages: Vec::new(), store, workers };
+        for stages in stagings.iter().flat_map(|staging| with_copies(staging, &bare, sides)) {
+            let counts = item_counts(&stages, gpu);
+            let splits = if permutes || stages.len() == 1 { 1 } else { 2 };
+            let tile = Arc::new(Pass { stages, ..bare.clone() });
+            let demand = gpu.demand(&tile, sides);
+            for (items, split) in
+                counts.iter().flat_map(|&n| [(n, false), (n, true)].into_iter().take(splits))
+            {
+                let profile = gpu.profile(&demand, items, split);
+                if profile.held <= MOST_HELD && profile.local_bytes <= gpu.group_local_bytes {
+                    found.push(Shape { tile: tile.clone(), split, profile });
+                }
+            }
+        }
+    }
+    found
+}
+
+/// The launch of `shapes` in groups of `group_size`, `resident` of them to a compute unit.
+pub fn launch(shapes: &[&Shape], group_size: u64, resident: u64, cycles: f64, gpu: &Gpu) -> Launch {
+    let needed = shapes.iter().map(|shape| shape.profile.local_bytes).fold(0, u64::max);
+    Launch {
+        passes: shapes.iter().map(|shape| shape.pass()).collect(),
+        fusion: None,
+        group_size,
+        registers: gpu.caps_registers.then(|| gpu.registers_each(group_size, resident)),
+        exchange_bytes: gpu.exchange_budget(needed, resident),
+        cycles,
+        profiles: shapes.iter().map(|shape| shape.profile).collect(),
+        resident,
+    }
+}
+
+/// The best `count` launches of a sweep by itself.
+pub fn launches(shapes: &[Shape], gpu: &Gpu, count: usize) -> Vec<Launch> {
+    let timed = shapes.iter().map(|shape| {
+        let resident = gpu.resident(&shape.profile, shape.profile.items);
+        (gpu.launch_cycles(&shape.profile, resident), resident, shape)
+    });
+    let mut ranked: Vec<(f64, u64, &Shape)> = timed.collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let best = ranked.into_iter().take(count);
+    best.map(|(cycles, resident, shape)| {
+        launch(&[shape], shape.profile.items, resident, cycles, gpu)
+    })
+    .collect()
+}

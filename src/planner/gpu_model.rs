@@ -1,0 +1,311 @@
+//! The cost model of a GPU, in clock cycles of one compute unit.
+//!
+//! A tile keeps three things busy: the memory system, the arithmetic units and the load-store
+//! units. A unit hides one group's waiting behind other groups' work, as far as its registers and
+//! local memory hold several. The constants are fitted to an H100 with `clfft tune`.
+
+use super::pass::{Pass, Radix, Stage, Step};
+use super::radices::operations_per_point;
+use super::stages::exchange_points;
+use super::tiles::{Strides, filled, tile_count};
+use crate::envelope::Envelope;
+use crate::problem::{Precision, Problem};
+
+/// Bytes that one compute unit moves in a cycle: its share of the memory's rate, and by itself.
+const SHARED_RATE: f64 = 12.9;
+const SOLO_RATE: f64 = 56.0;
+/// The time of a sweep whose data stays in the last-level cache, over one through memory.
+const CACHED_SHARE: f64 = 0.62;
+const INSTRUCTIONS_PER_CYCLE: f64 = 110.0;
+const MEMORY_LATENCY: f64 = 1500.0;
+const BARRIER_CYCLES: f64 = 60.0;
+const LAUNCH_CYCLES: f64 = 4000.0;
+/// Starting a group, however small.
+const GROUP_CYCLES: f64 = 150.0;
+/// Taking a ticket and seeing that the work before it is done.
+const TICKET_CYCLES: f64 = 2000.0;
+const MOST_RESIDENT_ITEMS: u64 = 2048;
+const MOST_RESIDENT_GROUPS: u64 = 32;
+const MOST_REGISTERS: u64 = 255;
+/// Callers size a callback's local memory for groups of this many.
+const CALLBACK_GROUP: u64 = 64;
+
+/// A device, as one problem may use it.
+pub struct Gpu {
+    pub precision: Precision,
+    pub units: u64,
+    pub most_items: u64,
+    pub group_local_bytes: u64,
+    pub caps_registers: bool,
+    pub cache_bytes: u64,
+    lockstep: u64,
+    unit_registers: u64,
+    unit_local_bytes: u64,
+    /// What OpenCL promises of `group_local_bytes`.
+    plain_local_bytes: u64,
+}
+
+/// What a stage asks for each of its butterflies.
+struct StageDemand {
+    butterflies: u64,
+    legs: u64,
+    instructions: f64,
+    /// Cycles of the load-store units for 32 items, apart from the exchanges.
+    accesses: f64,
+    exchanges: f64,
+}
+
+/// What a tile asks, however many items share it.
+pub struct Demand {
+    stages: Vec<StageDemand>,
+    exchange: (u64, u64),
+    convolves: bool,
+    base: Profile,
+}
+
+/// What a tile asks of a compute unit.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Profile {
+    pub tiles: u64,
+    pub items: u64,
+    /// Points in an item's registers at once, and the registers that takes in all.
+    pub held: u64,
+    pub registers: u64,
+    pub local_bytes: u64,
+    pub instructions: f64,
+    pub access_cycles: f64,
+    pub barriers: u64,
+    /// Of the load and of the store: bytes moved, bytes that lie together in the tile and across
+    /// neighbouring items, and whether those start on a cache sector.
+    pub bytes: [f64; 2],
+    pub tile_run: [u64; 2],
+    pub item_run: [u64; 2],
+    pub aligned: [bool; 2],
+}
+
+impl Strides {
+    /// The bytes that lie together in one access by a stage's neighbouring items.
+    pub fn across_items(&self, stage: &Stage) -> u64 {
+        self.run(|dim| {
+            stage.loops.iter().filter(|l| l.coord.dim == dim).map(|l| l.extent).product()
+        })
+    }
+}
+
+/// Arithmetic instructions and table loads for each point of a radix step.
+fn radix_work(radix: &Radix) -> (f64, f64) {
+    let r = radix.radix as f64;
+    let lookups = f64::from(u8::from(radix.done > 1) + u8::from(radix.outer_len > 1));
+    let loaded = r.log2().ceil();
+    let products = if lookups == 0.0 { 0.0 } else { 2.0 * (r - 1.0) + (lookups - 2.0) * loaded };
+    (operations_per_point(radix.radix) + 4.0 * products / r, lookups * loaded / r)
+}
+
+/// A maximum that grows a little as its terms come close, since they never overlap perfectly.
+fn blend(terms: &[f64]) -> f64 {
+    terms.iter().map(|term| term.powi(4)).sum::<f64>().sqrt().sqrt()
+}
+
+impl Gpu {
+    pub fn new(problem: &Problem, envelope: &Envelope) -> Self {
+        let callbacks = [&problem.input.callback, &problem.output.callback].into_iter().flatten();
+        let reserved: u64 =
+            callbacks.map(|callback| callback.local_bytes.next_multiple_of(16)).sum();
+        let large = envelope.extras.large_local_bytes;
+        let usable = |bytes: u64| bytes.saturating_sub(reserved + 64);
+        Self {
+            precision: problem.precision,
+            units: envelope.compute_units,
+            most_items: envelope.max_group.min(if reserved > 0 { CALLBACK_GROUP } else { 1024 }),
+            group_local_bytes: usable(large.unwrap_or(envelope.local_bytes)),
+            plain_local_bytes: usable(envelope.local_bytes),
+            caps_registers: envelope.extras.register_cap,
+            cache_bytes: envelope.cache_bytes,
+            lockstep: envelope.lockstep_items,
+            unit_registers: envelope.register_bytes / 4,
+            unit_local_bytes: large
+                .map_or(envelope.local_bytes.max(envelope.register_bytes / 2), |b| b + 2048),
+        }
+    }
+
+    /// The most points in a tile: half the register file, or local memory one part at a time.
+    pub fn tile_points(&self) -> u64 {
+        let registers = (2 * self.unit_registers).min(256 * self.most_items);
+        let bytes = registers.min(2 * self.group_local_bytes);
+        (bytes / self.precision.complex_bytes()).max(32)
+    }
+
+    pub fn demand(&self, tile: &Pass, sides: [&Strides; 2]) -> Demand {
+        let last = tile.stages.len() - 1;
+        let ends = [&tile.stages[0], &tile.stages[last]];
+        let points = [tile.dims.iter().map(|dim| dim.tile).product(), ends[1].points()];
+        let tile_run = sides.map(|side| side.run(|dim| tile.dims[dim].tile));
+        let base = Profile {
+            tiles: tile_count(&tile.dims),
+            bytes: [0, 1].map(|end| (points[end] * sides[end].point) as f64 * filled(&tile.dims)),
+            item_run: [0, 1].map(|end| sides[end].across_items(ends[end])),
+            aligned: [0, 1].map(|end| sides[end].aligned(&tile.dims, tile_run[end], 32)),
+            tile_run,
+            ..Profile::default()
+        };
+        let stage_demand = |(index, stage): (usize, &Stage)| {
+            let (mut arithmetic, mut loads, mut others) = (0.0, 0.0, 2.0);
+            for step in stage.steps.iter() {
+                let (operations, lookups, indexing) = match step {
+                    Step::Radix(radix) => {
+                        let (operations, lookups) = radix_work(radix);
+                        (operations, lookups, 0.0)
+                    }
+                    Step::Unpack(_) => (6.0, 0.5, 4.0),
+                    Step::Multiply { .. } | Step::RaderProduct { .. } => (4.0, 1.0, 0.0),
+                    Step::Scatter(_) | Step::Gather(_) => (0.0, 2.5, 4.0),
+                    Step::Weigh { .. } | Step::Double => (1.0, 0.0, 0.0),
+                };
+                arithmetic += operations;
+                loads += lookups;
+                others += indexing;
+            }
+            let width = (self.precision.complex_bytes() / 4) as f64;
+            let global = |end: usize| {
+                let side = sides[end];
+                (32 * side.point) as f64 / base.item_run[end].min(128) as f64
+            };
+            let outside = [index == 0, index == last];
+            let globals: f64 = (0..2).filter(|&end| outside[end]).map(global).sum();
+            let legs = stage.legs as f64;
+            let indexing = 4.0 * stage.loops.len() as f64 / legs;
+            StageDemand {
+                butterflies: stage.butterflies(),
+                legs: stage.legs,
+                instructions: legs * (arithmetic * width / 2.0 + loads + others + indexing),
+                accesses: legs * (loads * width + globals),
+                exchanges: legs * outside.iter().filter(|&&outside| !outside).count() as f64,
+            }
+        };
+        Demand {
+            stages: tile.stages.iter().enumerate().map(stage_demand).collect(),
+            exchange: exchange_points(&tile.stages),
+            convolves: tile.steps().any(|step| matches!(step, Step::Multiply { .. })),
+            base,
+        }
+    }
+
+    pub fn profile(&self, demand: &Demand, items: u64, split: bool) -> Profile {
+        let complex = self.precision.complex_bytes();
+        let turns = 1 + u64::from(split);
+        let mut profile = Profile { items, ..demand.base };
+        for stage in &demand.stages {
+            let rounds = stage.butterflies.div_ceil(items);
+            let last = stage.butterflies - (rounds - 1) * items;
+            let whole = |items: u64| items.next_multiple_of(self.lockstep);
+            let slots = ((rounds - 1) * whole(items) + whole(last)) as f64;
+            profile.held = profile.held.max(rounds * stage.legs);
+            profile.instructions +=
+                slots * (stage.instructions + stage.exchanges * (turns - 1) as f64);
+            profile.access_cycles +=
+                slots / 32.0 * (stage.accesses + stage.exchanges * (complex / 4) as f64);
+        }
+        let data = profile.held * complex / 4;
+        profile.registers = match self.caps_registers {
+            true => data + data / 4 + if demand.convolves { 36 } else { 24 },
+            false => (2 * data + 24).min(MOST_REGISTERS.max(data + data / 4)),
+        };
+        let (exchange, beside) = demand.exchange;
+        // Room for some padding against bank conflicts.
+        profile.local_bytes = (exchange + exchange / 32) * complex / turns + beside * complex;
+        profile.barriers = (2 * turns * (demand.stages.len() as u64 - 1)).saturating_sub(1);
+        profile
+    }
+
+    /// The registers that each item can have.
+    pub fn registers_each(&self, group_size: u64, resident: u64) -> u64 {
+        // The register file is in four parts, and a warp lies in one of them.
+        let warps = (group_size.div_ceil(self.lockstep) * resident).next_multiple_of(4);
+        (self.unit_registers / (warps * self.lockstep) / 8 * 8).min(MOST_REGISTERS)
+    }
+
+    /// How many groups a compute unit can run at once.
+    pub fn resident(&self, profile: &Profile, group_size: u64) -> u64 {
+        let by_items = MOST_RESIDENT_ITEMS / group_size.next_multiple_of(self.lockstep);
+        // Some of the same memory must be left to cache the tables and the loads in flight.
+        let by_local = self.unit_local_bytes * 7 / 8 / (profile.local_bytes + 1024);
+        let wanted = profile.tiles.div_ceil(self.units);
+        let most = by_items.min(by_local).min(MOST_RESIDENT_GROUPS).min(wanted);
+        let fits = |&resident: &u64| self.registers_each(group_size, resident) >= profile.registers;
+        (1..=most).rev().find(fits).unwrap_or(1)
+    }
+
+    /// The local memory that a kernel may take once padded.
+    pub fn exchange_budget(&self, needed: u64, resident: u64) -> u64 {
+        let plain = needed <= self.plain_local_bytes;
+        let limit = if plain { self.plain_local_bytes } else { self.group_local_bytes };
+        let share = (self.unit_local_bytes / resident).saturating_sub(1088);
+        (needed + needed / 8).min(share).min(limit).max(needed)
+    }
+
+    pub fn needs_large_local(&self, exchange_bytes: u64) -> bool {
+        exchange_bytes > self.plain_local_bytes
+    }
+
+    /// The share of accesses that miss the last-level cache when `bytes` are in use.
+    pub fn miss_rate(&self, bytes: f64) -> f64 {
+        (bytes / self.cache_bytes as f64 * 1.3 - 0.2).clamp(0.0, 1.0)
+    }
+
+    /// Cycles that a compute unit spends on each tile when it has plenty, and that one tile takes.
+    fn tile_cycles(
+        &self,
+        profile: &Profile,
+        group_size: u64,
+        resident: u64,
+        misses: f64,
+        wait: f64,
+    ) -> (f64, f64) {
+        let side = |end: usize| {
+            let run = profile.tile_run[end] as f64;
+            let waste = if profile.aligned[end] { 0.0 } else { 32.0 };
+            let narrow = (32.0 / run).max(1.0) * (1.0 + (14.0 + 0.4 * waste) / run.max(32.0));
+            // Only a load finds its neighbours' bytes in the first-level cache.
+            let scattered =
+                if end == 1 { (32.0 / profile.item_run[end] as f64).max(1.0) } else { 1.0 };
+            profile.bytes[end] * narrow.max(scattered)
+        };
+        let bytes = side(0) + side(1);
+        let memory = bytes / SHARED_RATE * (CACHED_SHARE + misses * (1.0 - CACHED_SHARE));
+        let available = self.registers_each(group_size, resident);
+        let spill = 1.0 + 8.0 * (profile.registers as f64 / available as f64 - 1.0).max(0.0);
+        let arithmetic = spill * profile.instructions / INSTRUCTIONS_PER_CYCLE;
+        let core = blend(&[arithmetic, profile.access_cycles]) + GROUP_CYCLES;
+        // Few items cannot keep the pipelines full.
+        let alone = core * (192.0 / profile.items.max(32) as f64).max(1.0);
+        let latency = wait
+            + MEMORY_LATENCY
+            + bytes / SOLO_RATE
+            + alone
+            + BARRIER_CYCLES * profile.barriers as f64;
+        (blend(&[memory, core, latency / resident as f64]), latency)
+    }
+
+    fn pass_cycles(&self, profile: &Profile, (each, latency): (f64, f64)) -> f64 {
+        blend(&[each * profile.tiles as f64 / self.units as f64, latency])
+    }
+
+    pub fn launch_cycles(&self, profile: &Profile, resident: u64) -> f64 {
+        let misses = self.miss_rate(profile.bytes[1] * profile.tiles as f64);
+        let tile = self.tile_cycles(profile, profile.items, resident, misses, 0.0);
+        LAUNCH_CYCLES + self.pass_cycles(profile, tile)
+    }
+
+    /// A pass's part of a fused launch, of `passes` in all.
+    pub fn fused_cycles(
+        &self,
+        profile: &Profile,
+        group_size: u64,
+        resident: u64,
+        misses: f64,
+        passes: usize,
+    ) -> f64 {
+        let tile = self.tile_cycles(profile, group_size, resident, misses, TICKET_CYCLES);
+        LAUNCH_CYCLES / passes as f64 + self.pass_cycles(profile, tile)
+    }
+}

@@ -1,0 +1,243 @@
+//! A pass: one sweep over global memory that loads a tile, transforms it in stages and stores it.
+
+use std::sync::Arc;
+
+use super::access::{Access, Linear};
+
+/// One index of the data: a whole axis, one digit of a factored axis, or a repeat.
+/// All passes of a schedule number their dims alike; one that a pass does not use has extent 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dim {
+    /// As the pass loads it.
+    pub extent: u64,
+    /// How much of it one tile holds.
+    pub tile: u64,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// Every tile holds all of it.
+    Owned,
+    /// Independent lines, which tiles share out.
+    Lines,
+    /// Lines whose real count is a kernel argument; `extent` stands for its class.
+    Batch,
+    /// Lines `0..=lines/2`. Where the dim `side` is 1, a tile holds their mirror images
+    /// `lines - i` instead, also in ascending order.
+    Mirrored { lines: u64, side: usize },
+}
+
+impl Dim {
+    pub const UNUSED: Self = Self::lines(1);
+
+    pub const fn lines(extent: u64) -> Self {
+        Self { extent, tile: 1, role: Role::Lines }
+    }
+
+    pub const fn owned(extent: u64) -> Self {
+        Self { extent, tile: extent, role: Role::Owned }
+    }
+
+    pub fn tiles(&self) -> u64 {
+        self.extent.div_ceil(self.tile)
+    }
+}
+
+/// The sizes of a dim's two coordinates inside a tile. Between the steps of a transform they are
+/// the frequencies made so far and the time digits still to come; otherwise the second is 1.
+pub type Extent = [u64; 2];
+
+/// One Stockham step, decimating in time. Backward is its adjoint, and runs from the frequency
+/// side to the time side.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Radix {
+    pub dim: usize,
+    pub radix: u64,
+    /// The products of the radices on the time side of this one, and on its frequency side.
+    pub done: u64,
+    pub todo: u64,
+    /// Entries that matter at either end of the dim's whole transform. The rest are zero if read
+    /// and dropped if written.
+    pub time_len: u64,
+    pub frequency_len: u64,
+    /// The frequency that other dims of the same axis have made already, and its range. This is
+    /// all there is of the four-step rotation.
+    pub outer: Linear,
+    pub outer_len: u64,
+    pub backward: bool,
+}
+
+/// Turns the transform of reals packed in pairs into their half spectrum, or back.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Unpack {
+    pub dim: usize,
+    /// The packed extent of `dim`.
+    pub n: u64,
+    /// The `Role::Mirrored` dim of the lower frequency digits, if the line took several passes.
+    pub mirrored: Option<usize>,
+    pub backward: bool,
+}
+
+/// Rader's reordering of a dim of prime extent. Entry 0 waits beside the exchange.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Permutation {
+    pub dim: usize,
+    pub prime: u64,
+    pub inverse: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    Radix(Radix),
+    Unpack(Unpack),
+    /// Point by point; where `by` has no entry the product is zero.
+    Multiply {
+        by: Access,
+        conjugate: bool,
+    },
+    /// Makes the half spectrum of an odd real line stand for the whole: doubles all of it but the
+    /// real constant term. Nothing to do forward.
+    Weigh {
+        frequency: Linear,
+        backward: bool,
+    },
+    /// The factor of two in the definitions of the cosine and sine transforms.
+    Double,
+    /// Permutes the stage's writes.
+    Scatter(Permutation),
+    /// The product with the filter's spectrum, and the part that entry 0 plays.
+    RaderProduct {
+        dim: usize,
+        by: Access,
+        conjugate: bool,
+    },
+    /// Permutes the stage's reads.
+    Gather(Permutation),
+}
+
+impl Step {
+    pub fn adjoint(mut self) -> Self {
+        match &mut self {
+            Self::Radix(Radix { backward: flag, .. })
+            | Self::Unpack(Unpack { backward: flag, .. })
+            | Self::Weigh { backward: flag, .. }
+            | Self::Multiply { conjugate: flag, .. }
+            | Self::RaderProduct { conjugate: flag, .. } => *flag = !*flag,
+            Self::Scatter(permutation) => return Self::Gather(permutation.clone()),
+            Self::Gather(permutation) => return Self::Scatter(permutation.clone()),
+            Self::Double => {}
+        }
+        self
+    }
+
+    /// The dim whose extent this step changes, and its extent afterwards.
+    pub fn leaves(&self) -> Option<(usize, Extent)> {
+        match self {
+            Self::Radix(r) => Some((r.dim, r.extent(r.backward))),
+            Self::Unpack(u) => {
+                Some((u.dim, [u.n + u64::from(!u.backward && u.mirrored.is_none()), 1]))
+            }
+            Self::Scatter(p) => Some((p.dim, [p.prime - 1, 1])),
+            Self::Gather(p) => Some((p.dim, [p.prime, 1])),
+            _ => None,
+        }
+    }
+
+    pub fn radix(&self) -> Option<&Radix> {
+        if let Self::Radix(radix) = self { Some(radix) } else { None }
+    }
+
+    pub fn unpack(&self) -> Option<&Unpack> {
+        if let Self::Unpack(unpack) = self { Some(unpack) } else { None }
+    }
+}
+
+impl Radix {
+    fn extent(&self, time_side: bool) -> Extent {
+        match time_side {
+            true if self.done == 1 => [self.time_len, 1],
+            true => [self.done, self.radix * self.todo],
+            false if self.todo == 1 => [self.frequency_len, 1],
+            false => [self.done * self.radix, self.todo],
+        }
+    }
+}
+
+/// One of the two coordinates of a dim.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Coord {
+    pub dim: usize,
+    pub part: usize,
+}
+
+impl Coord {
+    /// The coordinate that a loop over this one moves in a tile of these extents.
+    pub fn within(self, extents: &[Extent]) -> Self {
+        if extents[self.dim][1] == 1 { Self { part: 0, ..self } } else { self }
+    }
+}
+
+/// One index of a stage's butterflies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Loop {
+    pub coord: Coord,
+    pub extent: u64,
+    /// Neighbours handled at once, so that a CPU can transpose them in registers.
+    pub block: u64,
+}
+
+/// What happens in registers between two exchanges.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stage {
+    pub steps: Arc<[Step]>,
+    /// Fastest first: across a GPU's neighbouring items, or across a CPU's lanes.
+    pub loops: Vec<Loop>,
+    /// Values in one butterfly.
+    pub legs: u64,
+    /// The tile as this stage leaves it.
+    pub extents: Vec<Extent>,
+    /// On a CPU, the coordinate that is contiguous in the exchange after this stage.
+    pub contiguous: Coord,
+}
+
+impl Stage {
+    pub fn butterflies(&self) -> u64 {
+        self.loops.iter().map(|l| l.extent).product()
+    }
+
+    pub fn points(&self) -> u64 {
+        self.extents.iter().flatten().product()
+    }
+}
+
+/// How the butterflies of a tile are shared out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Workers {
+    /// With `split`, real and imaginary parts take turns in local memory.
+    Items {
+        count: u64,
+        split: bool,
+    },
+    Lanes(u64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pass {
+    pub dims: Vec<Dim>,
+    pub load: Access,
+    pub stages: Vec<Stage>,
+    pub store: Access,
+    pub workers: Workers,
+}
+
+impl Pass {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.stages.iter().flat_map(|stage| stage.steps.iter())
+    }
+}
+
+/// A tile as it is loaded.
+pub fn tile_extents(dims: &[Dim]) -> Vec<Extent> {
+    dims.iter().map(|dim| [dim.tile, 1]).collect()
+}

@@ -1,0 +1,217 @@
+//! Takes each route through to whole schedules, and ranks them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
+
+use super::buffers::{self, Buffers, Placed, callbacks_clash};
+use super::cpu_model::Cpu;
+use super::gpu::Shape;
+use super::gpu_model::Gpu;
+use super::line::lines;
+use super::pass::Role;
+use super::route::{Room, routes};
+use super::schedule::{Launch, Schedule};
+use super::tiles::tile_count;
+use super::{cpu, fusion, gpu, sweep};
+use crate::envelope::{Envelope, Extras, Mapping};
+use crate::error::{Error, ErrorKind, Result};
+use crate::problem::{Kind, Placement, Problem};
+
+const MOST_FUSED_PASSES: usize = 3;
+/// Items in one launch, so that a device with 32-bit sizes can count them.
+const MOST_ITEMS: u64 = 1 << 31;
+/// Pieces in one fused launch, each of which needs counters.
+const MOST_PIECES: u64 = 1 << 16;
+/// Bytes for each compute unit past which a larger batch changes nothing in a schedule.
+const SATURATING_BYTES: u64 = 2 << 20;
+
+enum Device {
+    Gpu(Gpu),
+    Cpu(Cpu),
+}
+
+struct Search<'a> {
+    problem: &'a Problem,
+    envelope: &'a Envelope,
+    device: Device,
+    /// Launches to keep for each choice: 1, or more for tuning.
+    count: usize,
+    /// The batch that stands for the class of the problem's, and the largest in that class.
+    batch: u64,
+    batch_limit: u64,
+    shapes: HashMap<Placed, Rc<[Shape]>>,
+    launches: HashMap<Placed, Vec<Launch>>,
+}
+
+/// Classes end at the powers of four, until the device is saturated.
+fn batch_class(problem: &Problem, envelope: &Envelope) -> (u64, u64) {
+    let lens = problem.axes.iter().map(|axis| axis.n).chain(problem.repeats.iter().map(|r| r.n));
+    let bytes = lens.fold(problem.precision.complex_bytes(), u64::saturating_mul);
+    let power_of_four = |n: u64| 1 << n.next_power_of_two().ilog2().next_multiple_of(2);
+    let saturating = power_of_four((SATURATING_BYTES * envelope.compute_units / bytes).max(2));
+    match power_of_four(problem.batch.n) {
+        class if class < saturating => (class, class),
+        _ => (saturating, u64::MAX),
+    }
+}
+
+impl Search<'_> {
+    fn room(&self, first_axis: Option<usize>) -> Room {
+        let problem = self.problem;
+        let (tile_points, wide_bytes) = match &self.device {
+            Device::Gpu(gpu) => (gpu.tile_points(), 128),
+            Device::Cpu(cpu) => (cpu.tile_points(), 256),
+        };
+        let repeats = problem.repeats.iter().chain([&problem.batch]).filter(|repeat| repeat.n > 1);
+        let strides = repeats.map(|r| r.in_stride).chain(problem.axes.iter().map(|a| a.in_stride));
+        Room {
+            tile_points,
+            wide: wide_bytes / problem.precision.complex_bytes(),
+            contiguous: first_axis.map(|axis| problem.axes[axis].in_stride) == strides.min(),
+            shareable: !matches!(problem.kind, Kind::Trig(_)),
+            palindromes: problem.avoid_scratch || problem.scratch_cap.is_some(),
+        }
+    }
+
+    fn shapes(&mut self, sweep: Placed) -> Rc<[Shape]> {
+        let Device::Gpu(gpu) = &self.device else { return Rc::from([]) };
+        self.shapes.entry(sweep).or_insert_with_key(|sweep| gpu::shapes(sweep, gpu).into()).clone()
+    }
+
+    fn lone_launches(&mut self, sweep: &Placed) -> Vec<Launch> {
+        let sweep = sweep.clone().merged(&[]);
+        let shapes = self.shapes(sweep.clone());
+        let launches = |sweep: &Placed| match &self.device {
+            Device::Gpu(gpu) => gpu::launches(&shapes, gpu, self.count),
+            Device::Cpu(cpu) => cpu::launches(sweep, cpu, self.count),
+        };
+        self.launches.entry(sweep).or_insert_with_key(launches).clone()
+    }
+
+    fn fused_launches(&mut self, sweeps: &[Placed]) -> Vec<Launch> {
+        let allowed = self.envelope.extras.fused_passes && !callbacks_clash(self.problem);
+        let Some(dims) = fusion::cut_dims(sweeps, self.problem).filter(|_| allowed) else {
+            return Vec::new();
+        };
+        let shapes: Vec<_> = sweeps.iter().map(|s| self.shapes(s.clone().merged(&dims))).collect();
+        let shapes: Vec<&[Shape]> = shapes.iter().map(|shapes| &shapes[..]).collect();
+        match &self.device {
+            Device::Gpu(gpu) => fusion::launches(&shapes, &dims, gpu, self.count),
+            Device::Cpu(_) => Vec::new(),
+        }
+    }
+
+    /// The best `count` ways to launch `sweeps`.
+    fn sequences(&mut self, sweeps: &[Placed]) -> Vec<Vec<Launch>> {
+        let mut reaching: Vec<Vec<Vec<Launch>>> = vec![vec![Vec::new()]];
+        for end in 1..=sweeps.len() {
+            let mut found: Vec<Vec<Launch>> = Vec::new();
+            for start in end.saturating_sub(MOST_FUSED_PASSES)..end {
+                let launches = match &sweeps[start..end] {
+                    [sweep] => self.lone_launches(sweep),
+                    several => self.fused_launches(several),
+                };
+                // Runners-up are paired off in order, which shows each of them once.
+                let before = reaching[start].iter().cycle();
+                let pairs = launches.into_iter().zip(before);
+                found.extend(pairs.map(|(launch, before)| [&before[..], &[launch]].concat()));
+            }
+            let cycles = |launches: &[Launch]| launches.iter().map(|l| l.cycles).sum::<f64>();
+            found.sort_by(|a, b| cycles(a).total_cmp(&cycles(b)));
+            found.truncate(if end == sweeps.len() { usize::MAX } else { self.count });
+            reaching.push(found);
+        }
+        reaching.pop().unwrap_or_default()
+    }
+
+    /// The most transforms that one launch can take.
+    fn launch_limit(launch: &Launch) -> u64 {
+        let dims = &launch.passes[0].dims;
+        let batch = dims.iter().find(|dim| dim.role == Role::Batch);
+        let (transforms, blocks) = match (&launch.fusion, batch) {
+            (Some(fusion), _) => {
+                let (transforms, pieces) = fusion.batch_block(dims);
+                let items = pieces * fusion.tickets.round() * launch.group_size;
+                (transforms, (MOST_PIECES / pieces).min(MOST_ITEMS / items))
+            }
+            (None, Some(batch)) => {
+                (batch.tile, MOST_ITEMS / (tile_count(dims) / batch.tiles() * launch.group_size))
+            }
+            (None, None) => (1, 1),
+        };
+        transforms * blocks.max(1)
+    }
+
+    /// Lets a launch that is the whole schedule reuse a few pieces of scratch, which then stay in
+    /// the cache. Gives the transforms that the scratch must hold.
+    fn close_ring(&self, launches: &mut [Launch], buffers: &Buffers) -> Option<u64> {
+        let [Launch { fusion: Some(fusion), passes, .. }] = launches else { return None };
+        let (transforms, pieces) = fusion.batch_block(&passes[0].dims);
+        let ring = fusion.tickets.least_ring() + fusion.tickets.extra_rounds().div_ceil(2);
+        let helps = buffers.scratch_each > 0 && ring * transforms < self.batch;
+        (helps && pieces == 1 && buffers.batch_outermost && ring * transforms <= buffers.slice)
+            .then(|| {
+                fusion.ring = Some(ring);
+                ring * transforms
+            })
+    }
+
+    fn schedule(&self, mut launches: Vec<Launch>, buffers: &Buffers) -> Schedule {
+        let ring = self.close_ring(&mut launches, buffers);
+        let by_scratch = if ring.is_some() { u64::MAX } else { buffers.slice };
+        let limits = launches.iter().map(Self::launch_limit);
+        let slice = match self.problem.placement {
+            Placement::Overlapping => self.problem.batch.n,
+            _ => limits.fold(by_scratch.min(self.batch_limit), u64::min),
+        };
+        let large = |launch: &Launch| matches!(&self.device, Device::Gpu(gpu) if gpu.needs_large_local(launch.exchange_bytes));
+        let extras = Extras {
+            large_local_bytes: self
+                .envelope
+                .extras
+                .large_local_bytes
+                .filter(|_| launches.iter().any(large)),
+            fused_passes: launches.iter().any(|launch| launch.fusion.is_some()),
+            register_cap: launches.iter().any(|launch| launch.registers.is_some()),
+        };
+        let held = if buffers.batch_outermost { ring.unwrap_or(slice) } else { buffers.slice };
+        let scratch_bytes = buffers.scratch_each.saturating_mul(held.min(self.problem.batch.n));
+        Schedule { launches, slice, scratch_bytes, extras }
+    }
+}
+
+/// Schedules for `problem`, the best first, with up to `count` choices of each launch.
+pub fn candidates(problem: &Problem, envelope: &Envelope, count: usize) -> Result<Vec<Schedule>> {
+    let device = match envelope.mapping {
+        Mapping::Gpu => Device::Gpu(Gpu::new(problem, envelope)),
+        Mapping::Cpu => Device::Cpu(Cpu::new(problem, envelope)),
+    };
+    let (batch, batch_limit) = batch_class(problem, envelope);
+    let (shapes, launches) = (HashMap::new(), HashMap::new());
+    let mut search =
+        Search { problem, envelope, device, count, batch, batch_limit, shapes, launches };
+    let lines = lines(problem, problem.kind == Kind::HermitianToReal);
+    let most_scratch = envelope.max_buffer_bytes.min(problem.scratch_cap.unwrap_or(u64::MAX));
+    let mut found = Vec::new();
+    for route in routes(&lines, &search.room(lines.first().map(|line| line.axis))) {
+        let buffers = buffers::assign(problem, sweep::sweeps(problem, &route, batch), most_scratch);
+        let sequences = search.sequences(&buffers.sweeps);
+        found.extend(sequences.into_iter().map(|launches| search.schedule(launches, &buffers)));
+    }
+    let Some(least_scratch) = found.iter().map(|schedule| schedule.scratch_bytes).min() else {
+        let text = "no schedule fits this device's work-groups and local memory";
+        return Err(Error::new(ErrorKind::OpenCl(CL_OUT_OF_RESOURCES), text));
+    };
+    if least_scratch > most_scratch {
+        let text = format!(
+            "the transform needs {least_scratch} bytes of scratch, but may have only {most_scratch}"
+        );
+        return Err(Error::new(ErrorKind::OpenCl(CL_MEM_OBJECT_ALLOCATION_FAILURE), text));
+    }
+    let allowed = if problem.avoid_scratch && least_scratch == 0 { 0 } else { most_scratch };
+    found.retain(|schedule| schedule.scratch_bytes <= allowed);
+    found.sort_by(|a, b| a.cycles().total_cmp(&b.cycles()));
+    Ok(found)
+}

@@ -1,0 +1,304 @@
+//! Spells a route out as sweeps: passes that have their mathematics, but no buffers or shape yet.
+
+use std::ops::Range;
+
+use super::access::{Access, Linear, Place, Term};
+use super::line::{End, Line, Signal, lines};
+use super::pass::{Dim, Permutation, Radix, Role, Step, Unpack};
+use super::route::{First, Route, Scheme, Split};
+use crate::problem::{Kind, Problem};
+use crate::tables::Table;
+
+/// Dim `i` is the whole of axis `i`, counting `Problem::axes`, then the repeats, then the batch.
+/// The digits of factored axes follow.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sweep {
+    pub dims: Vec<Dim>,
+    /// Here each `Step::Radix` is a whole transform.
+    pub steps: Vec<Step>,
+    /// A term for each axis, with no stride yet.
+    pub load: Vec<Term>,
+    pub store: Vec<Term>,
+    /// A tile stores where other tiles load, so the sweep cannot run in place.
+    pub moves: bool,
+}
+
+impl Sweep {
+    /// A copy of data with these lengths.
+    pub fn copy(lens: &[u64], dim_count: usize) -> Self {
+        let mut dims: Vec<Dim> = lens.iter().map(|&len| Dim::lines(len)).collect();
+        dims[lens.len() - 1].role = Role::Batch;
+        dims.resize(dim_count, Dim::UNUSED);
+        let whole = |(axis, &len): (usize, &u64)| Term::plain(Linear::of(axis), len);
+        let terms: Vec<Term> = lens.iter().enumerate().map(whole).collect();
+        Self { dims, steps: Vec::new(), load: terms.clone(), store: terms, moves: false }
+    }
+
+    pub fn stored_lens(&self) -> Vec<u64> {
+        self.store.iter().map(|term| term.elements).collect()
+    }
+
+    fn adjoint(mut self) -> Self {
+        for (dim, extent) in self.steps.iter().filter_map(Step::leaves) {
+            self.dims[dim] = Dim::owned(extent[0]);
+        }
+        let steps = self.steps.into_iter().rev().map(Step::adjoint).collect();
+        Self { steps, load: self.store, store: self.load, ..self }
+    }
+}
+
+fn adjoint(sweeps: Vec<Sweep>) -> Vec<Sweep> {
+    sweeps.into_iter().rev().map(Sweep::adjoint).collect()
+}
+
+fn transform(dim: usize, n: u64, time_len: u64) -> Radix {
+    Radix {
+        dim,
+        radix: n,
+        done: 1,
+        todo: 1,
+        time_len,
+        frequency_len: n,
+        outer: Linear::default(),
+        outer_len: 1,
+        backward: false,
+    }
+}
+
+fn multiply(table: Table, index: Linear) -> Step {
+    Step::Multiply { by: Access::table(table, index), conjugate: false }
+}
+
+fn backward(radix: Radix) -> Step {
+    Step::Radix(radix).adjoint()
+}
+
+fn rader(dim: usize, prime: u64) -> Vec<Step> {
+    let inner = transform(dim, prime - 1, prime - 1);
+    let by = Access::table(Table::RaderSpectrum { prime }, Linear::of(dim));
+    vec![
+        Step::Scatter(Permutation { dim, prime, inverse: false }),
+        Step::Radix(inner.clone()),
+        Step::RaderProduct { dim, by, conjugate: false },
+        backward(inner),
+        Step::Gather(Permutation { dim, prime, inverse: true }),
+    ]
+}
+
+fn bluestein(dim: usize, n: u64, length: u64, wanted: u64) -> Vec<Step> {
+    let chirp = multiply(Table::Chirp { n }, Linear::of(dim));
+    vec![
+        chirp.clone(),
+        Step::Radix(transform(dim, length, n)),
+        multiply(Table::FilterSpectrum { n, factors: vec![length] }, Linear::of(dim)),
+        backward(transform(dim, length, wanted)),
+        chirp,
+    ]
+}
+
+/// One line, with dims for its factors from `base` on, then two for mirroring.
+struct Digits<'a> {
+    line: &'a Line,
+    split: &'a Split,
+    base: usize,
+}
+
+impl Digits<'_> {
+    fn factors(&self) -> &[u64] {
+        &self.split.factors
+    }
+
+    /// The index along the line. A digit `i` weighs as in a frequency if `as_frequency(i)`, and
+    /// otherwise as in a time, where the first factor is the highest digit.
+    fn index(&self, digits: Range<usize>, as_frequency: impl Fn(usize) -> bool) -> Linear {
+        let factors = self.factors();
+        let below = |i: usize| if as_frequency(i) { &factors[..i] } else { &factors[i + 1..] };
+        Linear(digits.map(|i| (self.base + i, below(i).iter().product())).collect())
+    }
+
+    /// Where the points lie once `done` factors are transformed.
+    fn position(&self, done: usize) -> Linear {
+        let count = self.factors().len();
+        self.index(0..count, |i| match self.split.scheme {
+            Scheme::Factors { .. } => done > 0,
+            Scheme::Palindrome => i.min(count - 1 - i) < done,
+            Scheme::Bluestein => false,
+        })
+    }
+
+    fn butterflies(&self, digit: usize) -> Radix {
+        let n = self.factors()[digit];
+        let outer_len = self.factors()[..digit].iter().product();
+        Radix {
+            outer: self.index(0..digit, |_| true),
+            outer_len,
+            ..transform(self.base + digit, n, n)
+        }
+    }
+
+    fn factor_steps(&self, digit: usize) -> Vec<Step> {
+        let (dim, n) = (self.base + digit, self.factors()[digit]);
+        let halved = self.factors().len() == 1 && self.line.signal == Signal::Odd;
+        let wanted = if halved { self.line.spectrum_len() } else { n };
+        match self.split.scheme {
+            Scheme::Factors { first: First::Rader, .. } if digit == 0 => rader(dim, n),
+            Scheme::Factors { first: First::Bluestein(length), .. } if digit == 0 => {
+                bluestein(dim, n, length, wanted)
+            }
+            _ if n == 1 => Vec::new(),
+            _ => vec![Step::Radix(Radix { frequency_len: wanted, ..self.butterflies(digit) })],
+        }
+    }
+
+    /// Pass `number` of a convolution that runs through the factors and back.
+    fn convolution_steps(&self, number: usize, digit: usize) -> Vec<Step> {
+        let (n, middle) = (self.line.n, self.factors().len() - 1);
+        let chirp = || multiply(Table::Chirp { n }, self.position(0));
+        let filter = || Table::FilterSpectrum { n, factors: self.factors().to_vec() };
+        let steps = [
+            (number == 0).then(chirp),
+            (number <= middle).then(|| Step::Radix(self.butterflies(digit))),
+            (number == middle).then(|| multiply(filter(), self.position(0))),
+            (number >= middle).then(|| backward(self.butterflies(digit))),
+            (number == 2 * middle).then(chirp),
+        ];
+        steps.into_iter().flatten().collect()
+    }
+
+    fn pass_count(&self) -> usize {
+        let unpacks_apart = self.split.scheme == Scheme::Bluestein && self.split.mirrors(self.line);
+        self.split.passes().len() + usize::from(unpacks_apart)
+    }
+
+    /// Adds the line's share of its pass `number` to `sweep`.
+    fn add_pass(&self, number: usize, sweep: &mut Sweep) {
+        let (line, count) = (self.line, self.factors().len());
+        let passes = self.split.passes();
+        let last = number + 1 == self.pass_count();
+        sweep.dims[line.axis] = Dim::UNUSED;
+        let Some(digits) = passes.get(number).cloned() else {
+            let index = self.mirror(line.n, self.base, sweep);
+            sweep.dims[self.base] = Dim::owned(1);
+            sweep.load[line.axis] = Term::plain(index.clone(), line.n);
+            return self.finish(index, self.base, sweep);
+        };
+        for (i, &factor) in self.factors().iter().enumerate() {
+            let swapped = self.split.scheme == Scheme::Palindrome && i + 1 + digits.start == count;
+            let owned = digits.contains(&i) || swapped && i > digits.start;
+            sweep.dims[self.base + i] = if owned { Dim::owned(factor) } else { Dim::lines(factor) };
+        }
+        let length = self.factors().iter().product();
+        let (mut from, mut to) = (self.position(digits.start), self.position(digits.end));
+        if number == 0 {
+            sweep.steps.extend(line.time.ramp.clone().map(|ramp| multiply(ramp, from.clone())));
+        }
+        match self.split.scheme {
+            Scheme::Bluestein => sweep.steps.extend(self.convolution_steps(number, digits.start)),
+            _ => sweep.steps.extend(digits.clone().flat_map(|digit| self.factor_steps(digit))),
+        }
+        let top = self.base + count - 1;
+        if last && self.split.mirrors(line) {
+            sweep.dims[self.base..top].fill(Dim::UNUSED);
+            from = self.mirror(line.n / self.factors()[count - 1], top, sweep);
+            to = from.clone();
+        }
+        sweep.load[line.axis] =
+            if number == 0 { end_term(&line.time, from) } else { Term::plain(from, length) };
+        let stored = if number + 1 == passes.len() { line.n } else { length };
+        sweep.store[line.axis] = Term::plain(to.clone(), stored);
+        let reorders = matches!(self.split.scheme, Scheme::Factors { .. }) && number == 0;
+        let folds =
+            number == 0 && !line.time.taps.is_empty() || last && !line.frequency.taps.is_empty();
+        sweep.moves |= passes.len() > 1 && (reorders || folds);
+        if last {
+            self.finish(to, top, sweep);
+        }
+    }
+
+    /// Puts the `lines` lower frequencies in one mirrored dim, and gives the whole frequency.
+    fn mirror(&self, lines: u64, top: usize, sweep: &mut Sweep) -> Linear {
+        let mirrored = self.base + self.factors().len();
+        let role = Role::Mirrored { lines, side: mirrored + 1 };
+        sweep.dims[mirrored] = Dim { role, ..Dim::lines(lines / 2 + 1) };
+        sweep.dims[mirrored + 1] = Dim::owned(2);
+        for step in &mut sweep.steps {
+            if let Step::Radix(radix) = step
+                && radix.dim == top
+            {
+                radix.outer = Linear::of(mirrored);
+            }
+        }
+        Linear(vec![(mirrored, 1), (top, lines)])
+    }
+
+    /// Adds what follows the complex transform, whose highest frequency digit is in `top`.
+    fn finish(&self, frequency: Linear, top: usize, sweep: &mut Sweep) {
+        let line = self.line;
+        let mirrored = self.split.mirrors(line).then(|| self.base + self.factors().len());
+        let n = sweep.dims[top].extent;
+        sweep.steps.extend(match line.signal {
+            Signal::Complex => None,
+            Signal::Paired => Some(Step::Unpack(Unpack { dim: top, n, mirrored, backward: false })),
+            Signal::Odd => Some(Step::Weigh { frequency: frequency.clone(), backward: false }),
+        });
+        let ramp = line.frequency.ramp.clone();
+        sweep.steps.extend(ramp.map(|ramp| multiply(ramp, frequency.clone())));
+        sweep.steps.extend(line.doubled.then_some(Step::Double));
+        sweep.store[line.axis] = end_term(&line.frequency, frequency);
+    }
+}
+
+fn end_term(end: &End, index: Linear) -> Term {
+    Term { taps: end.taps.clone(), elements: end.elements, ..Term::plain(index, end.len) }
+}
+
+fn forward(problem: &Problem, lines: &[Line], route: &Route, batch: u64) -> Vec<Sweep> {
+    let mut lens = vec![0; lines.len()];
+    lines.iter().for_each(|line| lens[line.axis] = line.time.elements);
+    lens.extend(problem.repeats.iter().map(|repeat| repeat.n).chain([batch]));
+    let dims_of = |split: &Split| split.factors.len() + 2;
+    let mut base = lens.len();
+    let dim_count = base + route.iter().map(dims_of).sum::<usize>();
+    let mut sweeps: Vec<Sweep> = Vec::new();
+    for (line, split) in lines.iter().zip(route) {
+        let digits = Digits { line, split, base };
+        let start = sweeps.len() - usize::from(split.shares_pass);
+        for number in 0..digits.pass_count() {
+            if start + number == sweeps.len() {
+                sweeps.push(Sweep::copy(&lens, dim_count));
+            }
+            digits.add_pass(number, &mut sweeps[start + number]);
+        }
+        if line.backward {
+            let own = sweeps.split_off(start);
+            sweeps.extend(adjoint(own));
+        }
+        lens[line.axis] = line.frequency.elements;
+        base += dims_of(split);
+    }
+    if sweeps.is_empty() { vec![Sweep::copy(&lens, dim_count)] } else { sweeps }
+}
+
+/// The sweeps of `route`, for `batch` transforms.
+pub fn sweeps(problem: &Problem, route: &Route, batch: u64) -> Vec<Sweep> {
+    let half = |to_output| forward(problem, &lines(problem, to_output), route, batch);
+    match problem.kind {
+        Kind::HermitianToReal => adjoint(half(true)),
+        Kind::Convolution { correlate } => {
+            let (mut sweeps, mut back) = (half(false), adjoint(half(true)).into_iter());
+            if let (Some(middle), Some(first)) = (sweeps.last_mut(), back.next()) {
+                let mut terms = middle.store[..problem.axes.len()].to_vec();
+                terms.iter_mut().fold(1, |stride, term| {
+                    term.stride = stride;
+                    stride * term.len
+                });
+                let by = Access::interleaved(Place::Spectrum, terms);
+                middle.steps.push(Step::Multiply { by, conjugate: correlate });
+                middle.steps.extend(first.steps);
+                middle.store = first.store;
+            }
+            sweeps.into_iter().chain(back).collect()
+        }
+        _ => half(false),
+    }
+}
