@@ -25,11 +25,6 @@ pub struct Fusion {
 }
 
 impl Fusion {
-    /// How much of a dim one piece holds.
-    pub fn share(&self, dims: &[Dim], dim: usize) -> u64 {
-        share(&self.cuts, dims, dim)
-    }
-
     /// Transforms of the batch in one piece, and the pieces that they make.
     pub fn batch_block(&self, dims: &[Dim]) -> (u64, u64) {
         let fixed = self.cuts.iter().filter(|cut| dims[cut.0].role != Role::Batch);
@@ -39,7 +34,8 @@ impl Fusion {
     }
 }
 
-fn share(cuts: &[(usize, u64)], dims: &[Dim], dim: usize) -> u64 {
+/// How much of a dim a piece with these cuts holds.
+pub fn share(cuts: &[(usize, u64)], dims: &[Dim], dim: usize) -> u64 {
     cuts.iter().find(|cut| cut.0 == dim).map_or(dims[dim].extent, |cut| cut.1)
 }
 

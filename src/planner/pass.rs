@@ -209,6 +209,15 @@ impl Stage {
     pub fn points(&self) -> u64 {
         self.extents.iter().flatten().product()
     }
+
+    /// If it ends in a `Step::Scatter`, what waits beside the exchange: each line's entry 0,
+    /// before and after the transform.
+    pub fn beside_extents(&self) -> Option<Vec<Extent>> {
+        let Some(Step::Scatter(permutation)) = self.steps.last() else { return None };
+        let mut extents = self.extents.clone();
+        extents[permutation.dim] = [2, 1];
+        Some(extents)
+    }
 }
 
 /// How the butterflies of a tile are shared out.

@@ -85,7 +85,14 @@ pub fn stagings(steps: &[Step], dims: &[Dim], leg_limits: &[u64]) -> Vec<Staging
             let opening = last.remove(0);
             orders.push([vec![opening], parts.concat()].concat());
         }
-        for staging in orders.into_iter().map(|order| pack(order, most)) {
+        for mut staging in orders.into_iter().map(|order| pack(order, most)) {
+            // In place, a butterfly must not store where another of its line has yet to load.
+            if let [only] = &staging[..] {
+                let loops = stage(only, dims, &tile_extents(dims)).loops;
+                if loops.iter().any(|l| dims[l.coord.dim].role == Role::Owned) {
+                    staging.push(Arc::from([]));
+                }
+            }
             if !found.contains(&staging) {
                 found.push(staging);
             }
@@ -144,9 +151,6 @@ pub fn stages(staging: &[Arc<[Step]>], dims: &[Dim]) -> Vec<Stage> {
 /// Points of the largest exchange, and points that Rader's algorithm keeps beside the exchanges.
 pub fn exchange_points(stages: &[Stage]) -> (u64, u64) {
     let largest = stages[..stages.len() - 1].iter().map(Stage::points).fold(0, u64::max);
-    let beside = |stage: &Stage| match stage.steps.last() {
-        Some(Step::Scatter(permutation)) => stage.points() / (permutation.prime - 1),
-        _ => 0,
-    };
-    (largest, stages.iter().map(beside).sum())
+    let beside = stages.iter().filter_map(Stage::beside_extents);
+    (largest, beside.map(|extents| extents.iter().flatten().product::<u64>()).sum())
 }

@@ -1,0 +1,185 @@
+//! The text of one kernel as it grows: statements, names, scopes and parameters.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::rc::Rc;
+
+use super::index::{Atom, Guard, Index};
+use super::program::Arg;
+use crate::envelope::Mapping;
+use crate::problem::{Precision, Problem};
+
+pub type Name = Rc<str>;
+
+pub struct Code<'a> {
+    pub problem: &'a Problem,
+    pub mapping: Mapping,
+    /// In each value.
+    pub lanes: u64,
+    pub text: String,
+    pub params: Vec<(Arg, Name)>,
+    /// Arrays at kernel scope: name, address space, and size in scalars.
+    pub arrays: Vec<(&'static str, &'static str, u64)>,
+    /// Tables before this place in `params` are not reused. A compiler that sees two stages read
+    /// the same entries keeps them in registers in between, and spills.
+    shared_from: usize,
+    /// The id of each expression that has a variable, for each open block.
+    scopes: Vec<HashMap<String, usize>>,
+    last_id: usize,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(problem: &'a Problem, mapping: Mapping, lanes: u64) -> Self {
+        Self {
+            problem,
+            mapping,
+            lanes,
+            text: String::new(),
+            params: Vec::new(),
+            arrays: Vec::new(),
+            shared_from: 0,
+            scopes: vec![HashMap::new()],
+            last_id: 0,
+        }
+    }
+
+    /// The type of `count` scalars.
+    pub fn vector(&self, count: u64) -> String {
+        let scalar = if self.problem.precision == Precision::Double { "double" } else { "float" };
+        if count == 1 { scalar.into() } else { format!("{scalar}{count}") }
+    }
+
+    pub fn value_type(&self) -> String {
+        self.vector(self.lanes)
+    }
+
+    pub fn literal(&self, x: f64) -> String {
+        match self.problem.precision {
+            Precision::Single => format!("{:?}f", x as f32),
+            Precision::Double => format!("{x:?}"),
+        }
+    }
+
+    pub fn line(&mut self, line: impl Display) {
+        self.text += &format!("{}{line}\n", " ".repeat(self.scopes.len()));
+    }
+
+    pub fn block<T>(&mut self, head: impl Display, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.line(format_args!("{head} {{"));
+        self.scopes.push(HashMap::new());
+        let result = body(self);
+        self.scopes.pop();
+        self.line("}");
+        result
+    }
+
+    pub fn when(&mut self, guard: &Guard, body: impl FnOnce(&mut Self)) {
+        if guard.always() {
+            body(self);
+        } else if !guard.never() {
+            self.block(format_args!("if ({guard})"), body);
+        }
+    }
+
+    /// A loop of `count` turns, which the compiler is asked to leave rolled up.
+    pub fn repeat(&mut self, id: usize, count: u64, body: impl FnOnce(&mut Self, Index)) {
+        if count == 1 {
+            return body(self, 0.into());
+        }
+        let turn = Atom { id, min: 0, max: count as i64 - 1, uniform: false };
+        self.line("#pragma unroll 1");
+        let head = format!("for (int cf_{id} = 0; cf_{id} < {count}; cf_{id}++)");
+        self.block(head, |code| body(code, turn.into()));
+    }
+
+    pub fn fresh_id(&mut self) -> usize {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    pub fn fresh_name(&mut self) -> Name {
+        format!("cf_{}", self.fresh_id()).into()
+    }
+
+    fn define_id(&mut self, kind: &str, expression: &str) -> usize {
+        let key = format!("{kind} {expression}");
+        if let Some(&id) = self.scopes.iter().find_map(|scope| scope.get(&key)) {
+            return id;
+        }
+        let id = self.fresh_id();
+        self.line(format_args!("{kind} cf_{id} = {expression};"));
+        self.scopes.last_mut().expect("the kernel's scope stays open").insert(key, id);
+        id
+    }
+
+    /// A variable that holds `expression`, whose value must never change.
+    pub fn define(&mut self, kind: &str, expression: &str) -> Name {
+        format!("cf_{}", self.define_id(kind, expression)).into()
+    }
+
+    pub fn integer(&mut self, expression: &str, [min, max]: [i64; 2], uniform: bool) -> Index {
+        if min == max {
+            return min.into();
+        }
+        let kind = if max.max(-min) > i32::MAX.into() { "long" } else { "int" };
+        Atom { id: self.define_id(kind, expression), min, max, uniform }.into()
+    }
+
+    pub fn minimum(&mut self, index: &Index, most: u64) -> Index {
+        let most = most as i64;
+        if index.max() <= most {
+            return index.clone();
+        }
+        let kind = if index.is_wide() { "long" } else { "int" };
+        let expression = format!("min(({kind})({index}), ({kind}){most})");
+        self.integer(&expression, [index.min().min(most), most], index.is_uniform())
+    }
+
+    /// The quotient and remainder of an index that is not negative.
+    pub fn div_rem(&mut self, index: &Index, divisor: u64) -> (Index, Index) {
+        let by = divisor as i64;
+        let whole = index.terms(|_, factor| factor % by == 0) + index.constant / by * by;
+        let rest = index - &whole;
+        if rest.max() < by {
+            return (whole.divided(by), rest);
+        }
+        let (kind, uniform) = (if rest.is_wide() { "ulong" } else { "uint" }, rest.is_uniform());
+        let quotient =
+            self.integer(&format!("({kind})({rest}) / {by}"), [0, rest.max() / by], uniform);
+        let remainder = self.integer(&format!("({kind})({rest}) % {by}"), [0, by - 1], uniform);
+        (whole.divided(by) + quotient, remainder)
+    }
+
+    /// The digits of `index`, lowest first, then what is left of it.
+    pub fn digits(&mut self, index: &Index, bases: impl Iterator<Item = u64>) -> Vec<Index> {
+        let mut digits = vec![index.clone()];
+        for base in bases {
+            let (rest, digit) = self.div_rem(&digits[digits.len() - 1].clone(), base);
+            digits.pop();
+            digits.extend([digit, rest]);
+        }
+        digits
+    }
+
+    pub fn param(&mut self, arg: Arg) -> Name {
+        let from = if matches!(arg, Arg::Table(_)) { self.shared_from } else { 0 };
+        if let Some((_, name)) = self.params[from..].iter().find(|param| param.0 == arg) {
+            return name.clone();
+        }
+        let name: Name = format!("cf_{}{}", arg.word(), self.params.len()).into();
+        self.params.push((arg, name.clone()));
+        name
+    }
+
+    pub fn renew_tables(&mut self) {
+        self.shared_from = self.params.len();
+    }
+
+    /// Makes sure that the array `name` holds `scalars`.
+    pub fn reserve(&mut self, name: &'static str, space: &'static str, scalars: u64) {
+        match self.arrays.iter_mut().find(|array| array.0 == name) {
+            Some(array) => array.2 = array.2.max(scalars),
+            None => self.arrays.push((name, space, scalars)),
+        }
+    }
+}

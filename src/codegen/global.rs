@@ -1,0 +1,184 @@
+//! Points in global memory: layouts, strides, offsets, padding, real packing and callbacks.
+
+use super::code::{Code, Name};
+use super::index::{Guard, Index};
+use super::program::Arg;
+use super::tile::{Position, Tile};
+use super::transfer::{Array, Call, Target, Transfer, Way, perform};
+use super::value::{Complex, Real};
+use crate::planner::access::{Access, Place, Tap};
+use crate::planner::pass::Role;
+use crate::problem::{Layout, SIZE_LIMIT};
+
+/// One element of a buffer, and the parts of a point that it holds.
+struct Element {
+    offset: Index,
+    guard: Guard,
+    parts: Vec<(usize, Real)>,
+}
+
+fn elements(
+    code: &mut Code,
+    tile: &Tile,
+    access: &Access,
+    position: &Position,
+    mut guard: Guard,
+    z: &Complex,
+) -> Vec<Element> {
+    let mut offset = Index::default();
+    let mut tapped = None;
+    for term in &access.terms {
+        let index = tile.index(code, &term.index, position);
+        // The batch's own bound is a kernel argument.
+        if term.len < u64::MAX
+            && term.index.0.iter().all(|part| tile.dims[part.0].role != Role::Batch)
+        {
+            guard = guard.within(&index, term.len);
+        }
+        match term.taps[..] {
+            [] => offset = offset + index * term.stride,
+            _ => tapped = Some((term, index)),
+        }
+    }
+    let part = |part: usize, sign: f64| (part, z.parts()[part].times(sign));
+    let Some((term, index)) = tapped else {
+        let count = if access.layout == Layout::Real { 1 } else { 2 };
+        return vec![Element { offset, guard, parts: (0..count).map(|p| part(p, 1.0)).collect() }];
+    };
+    let tap = |tap: &Tap| {
+        let element = &index * tap.step + tap.first;
+        Element {
+            guard: guard.clone().within(&element, term.elements),
+            offset: &offset + element * term.stride,
+            parts: vec![part(tap.part, if tap.negate { -1.0 } else { 1.0 })],
+        }
+    };
+    term.taps.iter().map(tap).collect()
+}
+
+/// The buffer that holds part `part` of planar data, or all of any other.
+fn buffer(code: &mut Code, place: &Place, part: usize) -> Name {
+    code.param(match place {
+        Place::Input => Arg::Input(part),
+        Place::Output => Arg::Output(part),
+        Place::Scratch(_) => Arg::Scratch,
+        Place::Spectrum => Arg::Spectrum,
+        Place::Table(table) => Arg::Table(table.clone()),
+    })
+}
+
+fn callback(code: &mut Code, access: &Access) -> Option<Call> {
+    let (side, data, memory) = match access.place {
+        Place::Input if access.edge => (&code.problem.input, Arg::PreData, "cf_pre_memory"),
+        Place::Output if access.edge => (&code.problem.output, Arg::PostData, "cf_post_memory"),
+        _ => return None,
+    };
+    let callback = side.callback.as_ref()?;
+    let parts = 0..if access.layout == Layout::Planar { 2 } else { 1 };
+    let buffers: Vec<String> =
+        parts.map(|p| format!("(global void *){}", buffer(code, &access.place, p))).collect();
+    let closing = match callback.local_bytes.div_ceil(code.problem.precision.scalar_bytes()) {
+        0 => ")".into(),
+        scalars => {
+            code.reserve(memory, "local", scalars);
+            format!(", (local void *){memory})")
+        }
+    };
+    let opening = format!("{}({}", callback.name, buffers.join(", "));
+    Some(Call {
+        opening,
+        data: code.param(data),
+        closing,
+        takes_pair: access.layout == Layout::Interleaved,
+    })
+}
+
+fn scalars(code: &mut Code, access: &Access, element: Element) -> Vec<Transfer> {
+    let Element { mut offset, guard, parts } = element;
+    let callers = [(Place::Input, Arg::InputOffset), (Place::Output, Arg::OutputOffset)];
+    if let Some((_, arg)) = callers.into_iter().find(|caller| caller.0 == access.place) {
+        let start = code.param(arg);
+        offset = offset + code.integer(&start, [0, SIZE_LIMIT as i64], true);
+    }
+    if let Some(call) = callback(code, access) {
+        let (part, values) = (parts[0].0, parts.into_iter().map(|part| part.1).collect());
+        return vec![Transfer { target: Target::Callback(call), offset, guard, values, part }];
+    }
+    let start = if let Place::Scratch(start) = access.place { start } else { 0 };
+    let scalar = |(part, value): (usize, Real)| {
+        let (plane, offset) = match access.layout {
+            Layout::Interleaved => (0, &offset * 2 + part as u64),
+            Layout::Planar => (part, offset.clone()),
+            Layout::Real => (0, offset.clone()),
+        };
+        let array =
+            Array { name: buffer(code, &access.place, plane), space: "global", half: access.half };
+        Transfer {
+            target: Target::Array(array),
+            offset: offset + start,
+            guard: guard.clone(),
+            values: vec![value],
+            part,
+        }
+    };
+    parts.into_iter().map(scalar).collect()
+}
+
+/// What moves `z` from or to the point at `position`, as far as that exists.
+pub fn transfers(
+    code: &mut Code,
+    tile: &Tile,
+    access: &Access,
+    position: &Position,
+    guard: Guard,
+    z: &Complex,
+) -> Vec<Transfer> {
+    let mut elements = elements(code, tile, access, position, guard, z);
+    elements.retain(|element| !element.guard.never());
+    elements.into_iter().flat_map(|element| scalars(code, access, element)).collect()
+}
+
+/// Values that are zero until their transfers are performed.
+#[derive(Default)]
+pub struct Loads {
+    pub values: Vec<Complex>,
+    pub transfers: Vec<Transfer>,
+}
+
+impl Loads {
+    /// Adds a value, given the transfers that would fill it.
+    pub fn push(
+        &mut self,
+        code: &mut Code,
+        filling: impl FnOnce(&mut Code, &Complex) -> Vec<Transfer>,
+    ) {
+        let z = Complex { re: code.fresh_name().into(), im: code.fresh_name().into() };
+        let transfers = filling(code, &z);
+        let [re, im] = z.parts().map(|part| {
+            if transfers.iter().flat_map(|t| &t.values).all(|value| value.name != part.name) {
+                return Real::default();
+            }
+            code.line(format_args!("{} {} = 0;", code.value_type(), part.name));
+            part.clone()
+        });
+        self.values.push(Complex { re, im });
+        self.transfers.extend(transfers);
+    }
+
+    pub fn perform(self, code: &mut Code) -> Vec<Complex> {
+        perform(code, self.transfers, Way::Load);
+        self.values
+    }
+}
+
+/// Entries of a table that has them all.
+pub fn entries(code: &mut Code, access: &Access, indices: &[Index]) -> Vec<Complex> {
+    let mut loads = Loads::default();
+    for offset in indices.iter().cloned() {
+        loads.push(code, |code, z| {
+            let parts = vec![(0, z.re.clone()), (1, z.im.clone())];
+            scalars(code, access, Element { offset, guard: Guard::default(), parts })
+        });
+    }
+    loads.perform(code)
+}

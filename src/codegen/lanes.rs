@@ -1,0 +1,150 @@
+//! Loads and stores of a CPU's vectors, whose lanes may lie anywhere in memory.
+
+use super::code::Code;
+use super::index::{Index, LANE};
+use super::transfer::{Array, Target, Transfer, Way, assign, runs, single};
+use super::value::Real;
+
+const STAGING: &str = "cf_staging";
+
+/// `transfers` share their guard.
+pub fn perform(code: &mut Code, transfers: &[Transfer], way: Way) {
+    let [some, all] = transfers[0].guard.across(code.lanes);
+    let calls = transfers.iter().any(|transfer| matches!(transfer.target, Target::Callback(_)));
+    if calls || all.never() {
+        return code.when(&some, |code| lane_by_lane(code, transfers, way));
+    }
+    code.when(&all, |code| runs(transfers).iter().for_each(|run| whole_vectors(code, run, way)));
+    if some != all {
+        code.block("else", |code| code.when(&some, |code| lane_by_lane(code, transfers, way)));
+    }
+}
+
+fn lane_by_lane(code: &mut Code, transfers: &[Transfer], way: Way) {
+    let (lanes, staging) =
+        (code.lanes, Array { name: STAGING.into(), space: "private", half: false });
+    let mut staged = transfers.to_vec();
+    let mut vectors = Vec::new();
+    for value in staged.iter_mut().flat_map(|transfer| &mut transfer.values) {
+        let start = Index::from(vectors.len() as u64 * lanes);
+        let vector = if way == Way::Load { value.name.clone().into() } else { value.clone() };
+        staging.write(code, &start, lanes, true, &code.expression(&vector));
+        let name = staging.read(code, &(&start + Index::lane(lanes)), 1, true).into();
+        *value = Real { factor: if way == Way::Load { value.factor } else { 1.0 }, name };
+        vectors.push((vector, start));
+    }
+    code.reserve(STAGING, "private", vectors.len() as u64 * lanes);
+    code.repeat(LANE, lanes, |code, _| {
+        code.when(&transfers[0].guard, |code| staged.iter().for_each(|t| single(code, t, way)));
+    });
+    for (vector, start) in vectors.iter().filter(|_| way == Way::Load) {
+        let read = staging.read(code, start, lanes, true);
+        assign(code, vector, &read);
+    }
+}
+
+/// Each lane has a row of neighbouring scalars in memory, and each vector is a column.
+fn whole_vectors(code: &mut Code, mut run: &[&Transfer], way: Way) {
+    let Target::Array(array) = &run[0].target else { unreachable!("calls go lane by lane") };
+    let stride = run[0].offset.lane_stride();
+    while !run.is_empty() {
+        let width =
+            1 << (run.len() as u64).min(code.lanes).min(stride.unsigned_abs()).max(1).ilog2();
+        let columns;
+        (columns, run) = run.split_at(width as usize);
+        let rows = Rows { array, offset: &columns[0].offset, width, lanes: code.lanes };
+        let values = columns.iter().map(|column| &column.values[0]);
+        match way {
+            Way::Load => values.zip(rows.load(code)).for_each(|(to, from)| assign(code, to, &from)),
+            Way::Store => rows.store(code, &values.collect::<Vec<_>>()),
+        }
+    }
+}
+
+struct Rows<'a> {
+    array: &'a Array,
+    offset: &'a Index,
+    width: u64,
+    lanes: u64,
+}
+
+impl Rows<'_> {
+    /// The swizzle that puts the lanes in the order of their rows, if those run backward.
+    fn turn(&self) -> String {
+        if self.offset.lane_stride() < 0 { swizzle((0..self.lanes).rev()) } else { String::new() }
+    }
+
+    /// The scalars that one access moves, and where those of each vector's worth start.
+    fn pieces(&self) -> (u64, Vec<Vec<Index>>) {
+        let stride = self.offset.lane_stride();
+        let count = if stride.unsigned_abs() == self.width { self.lanes } else { self.width };
+        let lowest = self.offset.at_lane(if stride < 0 { self.lanes as i64 - 1 } else { 0 });
+        let rows = (0..self.lanes as i64).step_by((count / self.width) as usize);
+        let starts: Vec<Index> = rows.map(|row| &lowest + row * stride.abs()).collect();
+        (count, starts.chunks((self.lanes / count) as usize).map(<[_]>::to_vec).collect())
+    }
+
+    fn load(&self, code: &mut Code) -> Vec<String> {
+        if self.offset.lane_stride() == 0 {
+            return vec![self.array.read(code, self.offset, 1, false)];
+        }
+        let ((count, starts), kind) = (self.pieces(), code.value_type());
+        let vector = |starts: &Vec<Index>| {
+            let reads: Vec<String> =
+                starts.iter().map(|s| self.array.read(code, s, count, false)).collect();
+            let name = code.fresh_name();
+            code.line(format_args!("{kind} {name} = ({kind})({});", reads.join(", ")));
+            name.to_string()
+        };
+        let vectors: Vec<String> = starts.iter().map(vector).collect();
+        unzip(code, vectors).into_iter().map(|column| column + &self.turn()).collect()
+    }
+
+    fn store(&self, code: &mut Code, columns: &[&Real]) {
+        let turned = |column: &&Real| format!("({}){}", code.expression(column), self.turn());
+        let vectors = columns.iter().map(turned).collect();
+        let (count, starts) = self.pieces();
+        for (vector, starts) in zip(code, vectors).into_iter().zip(starts) {
+            for (piece, start) in (0..).zip(&starts) {
+                let lanes = piece * count..(piece + 1) * count;
+                let part = if count < self.lanes { swizzle(lanes) } else { String::new() };
+                self.array.write(code, start, count, false, &format!("{vector}{part}"));
+            }
+        }
+    }
+}
+
+fn swizzle(lanes: impl Iterator<Item = u64>) -> String {
+    lanes.fold(".s".into(), |text, lane| format!("{text}{lane:x}"))
+}
+
+/// Deals the scalars of `vectors` out in turn to as many new vectors.
+fn unzip(code: &mut Code, vectors: Vec<String>) -> Vec<String> {
+    if vectors.len() == 1 {
+        return vectors;
+    }
+    let [even, odd] = ["even", "odd"].map(|which| {
+        let kind = code.value_type();
+        let pick = |two: &[String]| {
+            code.value(&format!("({kind})({}.{which}, {}.{which})", two[0], two[1]))
+        };
+        let picked = vectors.chunks(2).map(pick).map(|value| value.name.to_string()).collect();
+        unzip(code, picked)
+    });
+    even.into_iter().zip(odd).flat_map(<[String; 2]>::from).collect()
+}
+
+/// The inverse of `unzip`.
+fn zip(code: &mut Code, vectors: Vec<String>) -> Vec<String> {
+    if vectors.len() == 1 {
+        return vectors;
+    }
+    let [even, odd] =
+        [0, 1].map(|first| zip(code, vectors[first..].iter().step_by(2).cloned().collect()));
+    let (kind, half) = (code.value_type(), code.lanes / 2);
+    let order = swizzle((0..half).flat_map(|lane| [lane, half + lane]));
+    let pairs = even.iter().zip(&odd).flat_map(|pair| [(pair, "lo"), (pair, "hi")]);
+    let merge =
+        |((a, b), which)| code.value(&format!("(({kind})({a}.{which}, {b}.{which})){order}"));
+    pairs.map(merge).map(|value| value.name.to_string()).collect()
+}

@@ -1,0 +1,106 @@
+//! Wraps a kernel's body in its signature and all that must come before it.
+
+use super::code::Code;
+use super::fused;
+use super::program::{Arg, ENTRY, Grid, Kernel};
+use crate::planner::Launch;
+use crate::problem::{CallbackScope, Precision};
+use crate::tables::Table;
+
+const FP64: &str = "#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#else
+#pragma OPENCL EXTENSION cl_amd_fp64 : enable
+#endif
+";
+
+impl Arg {
+    /// What its name in a kernel starts with.
+    pub(super) fn word(&self) -> &'static str {
+        match self {
+            Self::Input(_) => "in",
+            Self::Output(_) => "out",
+            Self::Scratch => "scratch",
+            Self::Spectrum => "spectrum",
+            Self::Table(_) => "table",
+            Self::PreData | Self::PostData => "data",
+            Self::Counters(_) => "counters",
+            Self::Parity => "parity",
+            Self::InputOffset | Self::OutputOffset => "offset",
+            Self::Count => "count",
+            Self::Scale => "scale",
+            Self::Sign => "sign",
+        }
+    }
+
+    fn kind(&self, code: &Code) -> String {
+        let scalar = code.vector(1);
+        match self {
+            Self::Input(_) if code.problem.input.half => "global half *".into(),
+            Self::Output(_) if code.problem.output.half => "global half *".into(),
+            Self::Input(_) | Self::Output(_) | Self::Scratch => format!("global {scalar} *"),
+            Self::Table(Table::RaderLog { .. }) => "global const ushort *restrict".into(),
+            Self::Table(_) | Self::Spectrum => format!("global const {scalar} *restrict"),
+            Self::PreData | Self::PostData => "global void *".into(),
+            Self::Counters(_) => "global uint *".into(),
+            Self::Parity => "uint".into(),
+            Self::InputOffset | Self::OutputOffset | Self::Count => "long".into(),
+            Self::Scale | Self::Sign => scalar,
+        }
+    }
+}
+
+fn callback_sources<'a>(code: &Code<'a>) -> Vec<&'a str> {
+    let (problem, uses) = (code.problem, |arg: Arg| code.params.iter().any(|param| param.0 == arg));
+    let post = uses(Arg::PostData);
+    let pre = uses(Arg::PreData) || post && problem.callback_scope == CallbackScope::Shared;
+    let sides = [(&problem.input, pre), (&problem.output, post)].into_iter().filter(|side| side.1);
+    let mut sources: Vec<&str> =
+        sides.flat_map(|side| &side.0.callback).map(|c| &*c.source).collect();
+    sources.dedup();
+    sources
+}
+
+pub fn kernel(code: Code, launch: &Launch, grid: Grid) -> Kernel {
+    let (scalar, callbacks) = (code.vector(1), callback_sources(&code));
+    let mut source = String::new();
+    if code.problem.precision == Precision::Double {
+        source += FP64;
+    }
+    if launch.fusion.is_some() {
+        source += fused::HELPERS;
+    }
+    if !callbacks.is_empty() {
+        source += &format!(
+            "#define fptype {scalar}\n#define fvect2 {scalar}2\n{}\n\n",
+            callbacks.join("\n\n")
+        );
+    }
+    // Callers' sources may draw warnings, which some drivers print.
+    let mut options = String::from("-w");
+    match launch.registers {
+        // NVIDIA's compiler ignores the cap once it is told the group's size.
+        Some(registers) => options += &format!(" -cl-nv-maxrregcount={registers}"),
+        None => {
+            source +=
+                &format!("__attribute__((reqd_work_group_size({}, 1, 1)))\n", launch.group_size)
+        }
+    }
+    let params: Vec<String> =
+        code.params.iter().map(|(arg, name)| format!("{} {name}", arg.kind(&code))).collect();
+    source += &format!("kernel void {ENTRY}({})\n{{\n", params.join(", "));
+    for (name, space, scalars) in code.arrays.iter().filter(|array| array.2 > 0) {
+        let alignment = if *space == "local" { 16 } else { 128 };
+        source += &format!(
+            " {space} {scalar} {name}[{scalars}] __attribute__((aligned({alignment})));\n"
+        );
+    }
+    Kernel {
+        source: source + &code.text + "}\n",
+        options,
+        has_callback: !callbacks.is_empty(),
+        args: code.params.into_iter().map(|param| param.0).collect(),
+        group_size: launch.group_size,
+        grid,
+    }
+}

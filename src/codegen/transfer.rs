@@ -1,0 +1,224 @@
+//! Loads and stores, described one scalar at a time and printed as widely as the mapping allows.
+
+use super::code::{Code, Name};
+use super::index::{Guard, Index};
+use super::lanes;
+use super::value::Real;
+use crate::envelope::Mapping;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    Load,
+    Store,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub name: Name,
+    pub space: &'static str,
+    pub half: bool,
+}
+
+/// A call of a callback, but for the element's index and the values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub opening: String,
+    pub data: Name,
+    pub closing: String,
+    pub takes_pair: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Array(Array),
+    Callback(Call),
+}
+
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    pub target: Target,
+    /// In scalars, or in elements for a callback.
+    pub offset: Index,
+    pub guard: Guard,
+    /// The value, or both parts for a callback on complex data. A load assigns to the variable
+    /// and applies the factor.
+    pub values: Vec<Real>,
+    /// Whether the value is a real or an imaginary part.
+    pub part: usize,
+}
+
+impl Array {
+    /// An expression for scalar 0 of `offset`'s variable part, and the rest of `offset`.
+    fn split(&self, code: &mut Code, offset: &Index) -> (Name, Index) {
+        if self.space != "global" {
+            return (self.name.clone(), offset.clone());
+        }
+        // One pointer for the tile and one for the item leave constants that cost no register.
+        let kind = format!("global {} *", if self.half { "half".into() } else { code.vector(1) });
+        let parts = [true, false].map(|uniform| offset.terms(|atom, _| atom.uniform == uniform));
+        let advance = |from, by: &Index| code.define(&kind, &format!("({kind}){from} + ({by})"));
+        let pointer = parts.iter().filter(|by| !by.is_constant()).fold(self.name.clone(), advance);
+        (pointer, offset.constant.into())
+    }
+
+    fn pointer(&self, code: &mut Code, offset: &Index) -> String {
+        let (base, rest) = self.split(code, offset);
+        format!("{base} + ({rest})")
+    }
+
+    /// An expression for `count` scalars from `offset` on, which may be `aligned` to their size.
+    pub fn read(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool) -> String {
+        match self.lvalue(code, offset, count, aligned) {
+            Some(lvalue) => lvalue,
+            None => {
+                format!("vload{}(0, {})", self.suffix(count, aligned), self.pointer(code, offset))
+            }
+        }
+    }
+
+    pub fn write(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool, value: &str) {
+        let line = match self.lvalue(code, offset, count, aligned) {
+            Some(lvalue) => format!("{lvalue} = {value};"),
+            None => {
+                let pointer = self.pointer(code, offset);
+                format!("vstore{}({value}, 0, {pointer});", self.suffix(count, aligned))
+            }
+        };
+        code.line(line);
+    }
+
+    fn lvalue(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool) -> Option<String> {
+        let (base, rest) = self.split(code, offset);
+        match (self.half, count, aligned) {
+            (false, 1, _) => Some(format!("{base}[{rest}]")),
+            (false, _, true) => {
+                Some(format!("*({} {} *)({base} + ({rest}))", self.space, code.vector(count)))
+            }
+            _ => None,
+        }
+    }
+
+    fn suffix(&self, count: u64, aligned: bool) -> String {
+        match (self.half, count, aligned) {
+            (false, ..) => count.to_string(),
+            (true, 1, _) => "_half".into(),
+            (true, _, true) => format!("a_half{count}"),
+            (true, _, false) => format!("_half{count}"),
+        }
+    }
+}
+
+/// Gathers the items that are `alike`, in the order in which they first appear.
+fn classes<T>(items: impl IntoIterator<Item = T>, alike: impl Fn(&T, &T) -> bool) -> Vec<Vec<T>> {
+    let mut classes: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        match classes.iter_mut().rfind(|class| alike(&class[0], &item)) {
+            Some(class) => class.push(item),
+            None => classes.push(vec![item]),
+        }
+    }
+    classes
+}
+
+/// Transfers to neighbouring scalars, in ascending order.
+pub fn runs(transfers: &[Transfer]) -> Vec<Vec<&Transfer>> {
+    let near =
+        |a: &&Transfer, b: &&Transfer| a.target == b.target && a.offset.same_variable(&b.offset);
+    let follows = |a: &&Transfer, b: &&Transfer| a.offset.constant + 1 == b.offset.constant;
+    let mut found = Vec::new();
+    for mut class in classes(transfers, near) {
+        class.sort_by_key(|transfer| transfer.offset.constant);
+        found.extend(class.chunk_by(follows).map(<[_]>::to_vec));
+    }
+    found
+}
+
+pub fn assign(code: &mut Code, to: &Real, expression: &str) {
+    code.line(format_args!(
+        "{} = {}{expression};",
+        to.name,
+        if to.factor < 0.0 { "-" } else { "" }
+    ));
+}
+
+fn assign_pair(code: &mut Code, to: [&Real; 2], expression: &str) {
+    let pair = code.fresh_name();
+    code.line(format_args!("{} {pair} = {expression};", code.vector(2)));
+    (0..2).for_each(|part| assign(code, to[part], &format!("{pair}.s{part}")));
+}
+
+/// One transfer of scalars, whatever its guard.
+pub fn single(code: &mut Code, transfer: &Transfer, way: Way) {
+    let Transfer { target, offset, values, .. } = transfer;
+    let stored = values.iter().map(|value| code.expression(value)).collect::<Vec<_>>().join(", ");
+    match (target, way) {
+        (Target::Array(array), Way::Load) => {
+            let read = array.read(code, offset, 1, true);
+            assign(code, &values[0], &read);
+        }
+        (Target::Array(array), Way::Store) => array.write(code, offset, 1, true, &stored),
+        (Target::Callback(Call { opening, data, closing, takes_pair }), _) => {
+            let call = format!("{opening}, (uint)({offset}), {data}");
+            match (way, &values[..]) {
+                (Way::Load, [re, im]) => assign_pair(code, [re, im], &format!("{call}{closing}")),
+                (Way::Load, _) => assign(code, &values[0], &format!("{call}{closing}")),
+                _ if *takes_pair => {
+                    code.line(format!("{call}, ({})({stored}){closing};", code.vector(2)))
+                }
+                _ => code.line(format!("{call}, {stored}{closing};")),
+            }
+        }
+    }
+}
+
+fn aligned_pair(code: &mut Code, array: &Array, pair: &[&Transfer], way: Way) {
+    let (offset, values) = (&pair[0].offset, [0, 1].map(|i| &pair[i].values[0]));
+    if way == Way::Load {
+        let read = array.read(code, offset, 2, true);
+        return assign_pair(code, values, &read);
+    }
+    let [a, b] = values.map(|value| code.expression(value));
+    array.write(code, offset, 2, true, &format!("({})({a}, {b})", code.vector(2)));
+}
+
+/// Moves neighbouring scalars together where they are aligned, which may show only at run time.
+fn in_pairs(code: &mut Code, transfers: &[Transfer], way: Way) {
+    let runs = runs(transfers);
+    let alike = |a: &&[&Transfer], b: &&[&Transfer]| {
+        let apart = &a[0].offset - &b[0].offset;
+        a.len() == b.len()
+            && a[0].target == b[0].target
+            && apart.is_constant()
+            && apart.constant % 2 == 0
+    };
+    for class in classes(runs.iter().flat_map(|run| run.chunks(2)), alike) {
+        let singles =
+            |code: &mut Code| class.concat().into_iter().for_each(|t| single(code, t, way));
+        let [Transfer { target: Target::Array(array), offset, .. }, _] = class[0] else {
+            singles(code);
+            continue;
+        };
+        let pairs = |code: &mut Code| class.iter().for_each(|p| aligned_pair(code, array, p, way));
+        match (offset.step() % 2, offset.constant % 2) {
+            (0, 0) => pairs(code),
+            (1, _) if array.space == "global" => {
+                let bytes = if array.half { 4 } else { code.problem.precision.complex_bytes() };
+                let pointer = array.pointer(code, offset);
+                code.block(format_args!("if ((size_t)({pointer}) % {bytes} == 0)"), pairs);
+                code.block("else", singles);
+            }
+            _ => singles(code),
+        }
+    }
+}
+
+pub fn perform(code: &mut Code, transfers: impl IntoIterator<Item = Transfer>, way: Way) {
+    for class in classes(transfers, |a, b| a.guard == b.guard) {
+        let guard = &class[0].guard;
+        match (code.mapping, code.lanes) {
+            (Mapping::Gpu, _) => code.when(guard, |code| in_pairs(code, &class, way)),
+            (_, 1) => code.when(guard, |code| class.iter().for_each(|t| single(code, t, way))),
+            _ => lanes::perform(code, &class, way),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Powers of a root of unity whose exponent is known only at run time.
+
+use super::code::Code;
+use super::global::entries;
+use super::index::Index;
+use super::value::Complex;
+use crate::envelope::Mapping;
+use crate::planner::access::{Access, Linear};
+use crate::tables::Table;
+
+/// Entries of a table that is sure to stay in the nearest cache.
+const SMALL_TABLE: u64 = 4096;
+/// Entries up to which a CPU would rather load a power than multiply it out.
+const CPU_TABLE: u64 = 1 << 15;
+
+/// One digit of an exponent.
+#[derive(Clone, PartialEq)]
+pub struct Digit {
+    pub index: Index,
+    pub weight: u64,
+    /// It changes from one item or lane to the next, so a table should run along it.
+    pub fastest: bool,
+}
+
+/// `w(order)` to the power of the sum of `digits`, and its powers.
+pub struct Twiddles {
+    /// By power; those that are not loaded are made when first asked for.
+    known: Vec<Option<Complex>>,
+}
+
+impl Twiddles {
+    /// `None` if all are 1. Powers below `count` may be asked for.
+    pub fn load(code: &mut Code, order: u64, mut digits: Vec<Digit>, count: u64) -> Option<Self> {
+        digits.retain(|digit| digit.index.max() > 0);
+        let size = |digit: &Digit| digit.index.max() as u64 + 1;
+        let all =
+            code.mapping == Mapping::Cpu && digits.iter().all(|d| size(d) * count <= CPU_TABLE);
+        let powers: Vec<u64> = (1..count).filter(|power| all || power.is_power_of_two()).collect();
+
+        let index = digits.iter().fold(Index::default(), |sum, d| sum + &d.index * d.weight);
+        let whole = Digit { index, weight: 1, fastest: false };
+        let in_order = digits.iter().all(|digit| digit.weight == 1 || !digit.fastest);
+        if digits.len() > 1 && in_order && size(&whole) * powers.len() as u64 <= SMALL_TABLE {
+            digits = vec![whole];
+        }
+
+        let factors = digits.iter().map(|digit| {
+            let (count, scaled) = (size(digit), powers.iter().map(|p| p * digit.weight).collect());
+            let table =
+                Access::table(Table::Roots { order, count, powers: scaled }, Linear::default());
+            let rows: Vec<Index> =
+                (0..powers.len() as u64).map(|row| &digit.index + row * count).collect();
+            entries(code, &table, &rows)
+        });
+        let factors: Vec<Vec<Complex>> = factors.collect();
+        let products = factors
+            .into_iter()
+            .reduce(|a, b| a.iter().zip(&b).map(|(a, b)| code.multiply(a, b)).collect())?;
+        let mut known = vec![None; count as usize];
+        powers.iter().zip(products).for_each(|(&power, w)| known[power as usize] = Some(w));
+        Some(Self { known })
+    }
+
+    pub fn power(&mut self, code: &mut Code, power: usize) -> Complex {
+        if let Some(known) = &self.known[power] {
+            return known.clone();
+        }
+        // Splitting off the lowest bit keeps few products alive when powers come in order.
+        let low = 1 << power.trailing_zeros();
+        let (a, b) = (self.power(code, power - low), self.power(code, low));
+        self.known[power].insert(code.multiply(&a, &b)).clone()
+    }
+
+    pub fn apply(&mut self, code: &mut Code, values: &mut [Complex]) {
+        for (power, z) in values.iter_mut().enumerate().skip(1).filter(|(_, z)| !z.is_zero()) {
+            let w = self.power(code, power);
+            *z = code.multiply(z, &w);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Between the transform of reals packed in pairs and their half spectrum.
+//!
+//! With `m` packed points, a butterfly has frequencies `k` and `m - k`. Frequency `k` is entry `j`
+//! of line `p`, where `k = p + lines * j`; a transform that takes one pass has a single line.
+
+use super::code::Code;
+use super::index::{Guard, Index};
+use super::tile::{Position, Tile};
+use super::twiddle::{Digit, Twiddles};
+use super::value::Complex;
+use crate::planner::pass::{Role, Unpack};
+
+pub struct Pair<'a> {
+    unpack: &'a Unpack,
+    lines: u64,
+    line: Index,
+    entry: Index,
+    own: Position,
+    /// Where `m - k` lies in the half spectrum.
+    pub partner: Position,
+    /// The pair is not some other butterfly's; and besides, it is two different frequencies.
+    pub wanted: Guard,
+    pub distinct: Guard,
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(
+        code: &mut Code,
+        tile: &Tile,
+        unpack: &'a Unpack,
+        own: &Position,
+        active: &Guard,
+    ) -> Self {
+        let (n, entry) = (unpack.n, own[unpack.dim][0].clone());
+        let (mut lines, mut line, mut partner) = (1, Index::default(), own.clone());
+        partner[unpack.dim][0] = &entry * -1 + n;
+        if let Some(dim) = unpack.mirrored
+            && let Role::Mirrored { lines: count, side } = tile.dims[dim].role
+        {
+            (lines, line) = (count, tile.coordinate(code, dim, own));
+            partner[unpack.dim][0].constant -= 1;
+            partner[dim][0] = &own[dim][0] * -1 + (tile.dims[dim].tile - 1);
+            partner[side][0] = 1.into();
+        }
+        // Line 0 and the middle line are their own mirror images, so half of each is enough.
+        let first = &line * n + n - &entry * 2;
+        let middle = (&line * -2 + lines) * (2 * n) + (n - 1) - &entry * 2;
+        let [wanted, distinct] =
+            [0, 1].map(|gap| active.clone().and(&first - gap).and(&middle - gap));
+        Self { unpack, lines, line, entry, own: own.clone(), partner, wanted, distinct }
+    }
+
+    /// `k` is 0.
+    pub fn constant(&self) -> Guard {
+        Guard::default().below(&self.line, 1).below(&self.entry, 1)
+    }
+
+    /// Where `m - k` lies in the packed transform, case by case. For `k = 0` it is nowhere.
+    pub fn packed_partners(&self, guard: &Guard) -> Vec<(Position, Guard)> {
+        let beside = |last: u64| {
+            let mut position = self.own.clone();
+            position[self.unpack.dim][0] = &self.entry * -1 + last;
+            position
+        };
+        let (line, guard, twice) = (&self.line, || guard.clone(), &self.line * 2);
+        let mut cases = vec![
+            (self.partner.clone(), guard().and(line - 1).below(&twice, self.lines)),
+            (beside(self.unpack.n), guard().below(line, 1).and(&self.entry - 1)),
+        ];
+        if self.lines.is_multiple_of(2) {
+            cases.push((beside(self.unpack.n - 1), guard().and(twice - self.lines)));
+        }
+        cases
+    }
+
+    pub fn apply(
+        &self,
+        code: &mut Code,
+        backward: bool,
+        values: [&Complex; 2],
+        fastest: Option<usize>,
+    ) -> [Complex; 2] {
+        let [a, b] = values.map(|z| {
+            let real = Complex { re: z.re.clone(), ..Complex::default() };
+            if backward { code.select(&self.constant(), &real, z) } else { z.clone() }
+        });
+        let [even, odd] = code.add_sub(&a, &b.conjugate_if(true));
+        let digits = vec![
+            Digit { index: self.line.clone(), weight: 1, fastest: fastest == self.unpack.mirrored },
+            Digit {
+                index: self.entry.clone(),
+                weight: self.lines,
+                fastest: fastest == Some(self.unpack.dim),
+            },
+        ];
+        let turned = match Twiddles::load(code, 2 * self.lines * self.unpack.n, digits, 2) {
+            Some(mut twiddles) => {
+                let w = twiddles.power(code, 1).conjugate_if(backward);
+                code.multiply(&odd, &w)
+            }
+            None => odd,
+        };
+        let (sign, scale) = if backward { (1.0, 1.0) } else { (-1.0, 0.5) };
+        let [own, partner] = code.add_sub(&even, &turned.times_i().times(sign));
+        [own.times(scale), partner.conjugate_if(true).times(scale)]
+    }
+}
