@@ -12,6 +12,7 @@ STAGE = "$$PWD/build/prefix"
 EXAMPLES = PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig:"$$PKG_CONFIG_PATH" \
 	$(MAKE) --no-print-directory -C examples OUT=../build/examples
 ON_POCL = scripts/on-pocl.sh
+STRICT = -fsyntax-only -Iinclude -Wall -Wextra -Wpedantic -Werror
 
 # With this stamp up to date, `sudo make install` does not need root to have Rust.
 BUILT = $(CARGO_TARGET_DIR)/release/up-to-date
@@ -82,11 +83,16 @@ test-clients: test-clients-quick ## the same, then clFFT's own suite (SAMPLE=300
 	client-tests/build-suite.sh $(STAGE) build/suite
 	client-tests/run-suite.sh -n $(SAMPLE) -s $(SEED) $(STAGE)/lib build/suite
 
-lint: ## rustfmt, clippy and shellcheck
-	@scripts/need.sh build lint
+lint: ## check the Rust, shell, Python and example code
+	@scripts/need.sh build examples c++ lint
 	cargo fmt --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
 	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x
+	git ls-files -z '*.py' | xargs -0 flake8 --max-line-length 100
+	$(CC) -std=c99 $(STRICT) examples/*.c
+	$(CXX) -std=c++11 $(STRICT) examples/*.cpp
 
 clean: ## remove everything that was built or downloaded
 	cargo clean

@@ -40,8 +40,14 @@ want_group() {
     c++) want g++ "a C++ compiler" program "${CXX:-c++}" ;;
     cmake) want cmake "CMake" program cmake ;;
     deb) want dpkg-dev "Debian's packaging tools" program dpkg-shlibdeps ;;
-    peers) want python3-pip "pip, to download VkFFT" python3 -m pip --version ;;
-    lint) want shellcheck "ShellCheck" program shellcheck ;;
+    peers)
+        want python3-pip "pip, to download VkFFT" python3 -m pip --version
+        want libfftw3-dev "FFTW" header fftw3.h
+        ;;
+    lint)
+        want shellcheck "ShellCheck" program shellcheck
+        want flake8 "Flake8" program flake8
+        ;;
     examples)
         want pkg-config "pkg-config" program pkg-config
         want libstb-dev "the stb image library" header stb/stb_image.h
