@@ -202,9 +202,20 @@ impl Case {
     }
 
     /// A cap must be met if it has room for several copies of a transform padded for Bluestein.
+    /// Where the output lands on other transforms' input, it must have that for the whole batch.
     pub fn cap_may_be_too_tight(&self) -> bool {
-        self.scratch_cap
-            .is_some_and(|cap| cap < ROOMY_CAP * 2 * self.points() * self.scalar_bytes())
+        let held = if self.stays_in_its_place() { 1 } else { self.transforms() };
+        let roomy = held * ROOMY_CAP * 2 * self.points() * self.scalar_bytes();
+        self.scratch_cap.is_some_and(|cap| cap < roomy)
+    }
+
+    fn stays_in_its_place(&self) -> bool {
+        let converts = self.input.layout != self.output.layout && !self.has_hermitian_side();
+        self.placement == Placement::OutOfPlace || self.is_tagged("rows line up") && !converts
+    }
+
+    pub fn is_tagged(&self, tag: &str) -> bool {
+        self.tags.iter().any(|known| known == tag)
     }
 
     /// The shapes of the input and the output when neither is padded or cropped.

@@ -11,9 +11,8 @@ use crate::{geometry, lengths};
 fn properties(case: &Case) -> Vec<(String, bool)> {
     let mut all = Vec::new();
     let mut add = |name: &str, holds| all.push((name.to_string(), holds));
-    let tagged = |tag: &str| case.tags.iter().any(|known| known == tag);
     for tag in geometry::TAGS.into_iter().chain(["overflowing halves"]) {
-        add(tag, tagged(tag));
+        add(tag, case.is_tagged(tag));
     }
     for kind in lengths::KINDS {
         add(kind, case.lengths.iter().any(|&n| lengths::kind(n) == kind));

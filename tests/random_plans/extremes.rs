@@ -1,5 +1,6 @@
 //! Sizes and numbers of repeats that need a large device. `PLANS_SHRINK` divides them all.
 
+use std::array::from_fn;
 use std::ptr::null_mut;
 use std::thread;
 use std::time::Instant;
@@ -9,6 +10,7 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::kernel::{ExecuteKernel, Kernel};
 use opencl3::memory::{Buffer, ClMem};
 use opencl3::program::Program;
+use opencl3::types::cl_mem;
 
 use crate::case::{Case, Kind, Placement, Side};
 use crate::expected::{answer, bound, miss, square};
@@ -42,6 +44,18 @@ fn input_value(layout: Layout, element: usize) -> [f64; 2] {
     }
 }
 
+fn raw(planes: &[Buffer<u8>]) -> [cl_mem; 2] {
+    [0, 1].map(|i| planes.get(i).map_or(null_mut(), ClMem::get))
+}
+
+/// What the kernels that `work` enqueues count in the buffer that it is given.
+fn counted(gpu: &Gpu, work: impl FnOnce(&Buffer<u8>)) -> u32 {
+    let counter = gpu.buffer(4);
+    gpu.write(&counter, 0, &[0; 4]);
+    work(&counter);
+    u32::from_ne_bytes(gpu.read(&counter, 0, 4).try_into().unwrap())
+}
+
 /// A baked single-precision plan with its input filled in.
 struct Rig<'a> {
     gpu: &'a Gpu,
@@ -69,15 +83,17 @@ impl<'a> Rig<'a> {
         let in_place = case.placement == Placement::InPlace;
         let output = if in_place { Vec::new() } else { planes(&case.output) };
         let rig = Self { gpu, case, plan, helpers, input: planes(&case.input), output };
-        let fill = Kernel::create(&rig.helpers, "fill").unwrap();
-        for (plane, buffer) in rig.input.iter().enumerate() {
-            // SAFETY: the argument has the kernel's type.
-            rig.sweep(&fill, buffer, |launch| unsafe {
-                launch.set_arg(&salt(plane));
-            });
-        }
+        rig.input.iter().enumerate().for_each(|(plane, buffer)| rig.fill(buffer, salt(plane)));
         gpu.queue.finish().unwrap();
         rig
+    }
+
+    fn fill(&self, buffer: &Buffer<u8>, salt: u64) {
+        let fill = Kernel::create(&self.helpers, "fill").unwrap();
+        // SAFETY: the argument has the kernel's type.
+        self.sweep(&fill, buffer, |launch| unsafe {
+            launch.set_arg(&salt);
+        });
     }
 
     /// Runs a helper whose first arguments are a buffer and its number of words.
@@ -96,8 +112,6 @@ impl<'a> Rig<'a> {
     }
 
     fn transform_into(&self, queue: &CommandQueue, output: &[Buffer<u8>]) {
-        let raw =
-            |planes: &[Buffer<u8>]| [0, 1].map(|i| planes.get(i).map_or(null_mut(), ClMem::get));
         let buffers = Buffers { input: raw(&self.input), output: raw(output), scratch: null_mut() };
         self.plan.enqueue(queue, self.case, &buffers).unwrap();
     }
@@ -137,27 +151,29 @@ fn repeats_are_bit_identical() {
         [&[512, 512], &[32768], &[1 << 20], &[64, 64, 64], &[1000, 1000], &[65537]];
     let real: [&[usize]; 2] = [&[1024, 1024], &[1 << 20]];
     let shapes = complex.map(|lengths| (Kind::Complex, lengths));
+    let mut fused = 0;
     for (kind, lengths) in shapes.into_iter().chain(real.map(|l| (Kind::RealToHermitian, l))) {
         let batch = shrunk(1 << 24).div_ceil(lengths.iter().product());
         let case = Case::plain(kind, lengths, batch);
         let rig = Rig::new(&gpu, &case);
         rig.transform();
         rig.check(batch - 1);
+        fused += usize::from(rig.plan.description().contains("fused-passes"));
         assert_eq!(differences_over_repeats(&rig, false), 0, "on an idle device");
         assert_eq!(differences_over_repeats(&rig, true), 0, "on a busy device");
     }
     say(&format!("{} repeats gave the same bits on {}, idle and busy", shrunk(1000), gpu.name()));
+    say(&format!("{fused} of the plans had fused passes"));
+    assert!(fused > 0 || !gpu.envelope().extras.fused_passes);
 }
 
 /// Against `rig`'s output. A `busy` device is running the same plan on a second queue.
 fn differences_over_repeats(rig: &Rig, busy: bool) -> u32 {
     let (gpu, first) = (rig.gpu, &rig.output[0]);
     let [result, other] = [(); 2].map(|()| [gpu.buffer(first.size().unwrap())]);
-    let differences = gpu.buffer(4);
-    gpu.write(&differences, 0, &[0; 4]);
     let compare = Kernel::create(&rig.helpers, "compare").unwrap();
     let second_queue = CommandQueue::create_default(&gpu.context, 0).unwrap();
-    for _ in 0..shrunk(1000) {
+    let repeat = |differences: &Buffer<u8>| {
         if busy {
             // Twice, so that it always has work waiting.
             (0..2).for_each(|_| rig.transform_into(&second_queue, &other));
@@ -166,12 +182,13 @@ fn differences_over_repeats(rig: &Rig, busy: bool) -> u32 {
         rig.transform_into(&gpu.queue, &result);
         // SAFETY: the arguments have the kernel's types, and `first` is as long.
         rig.sweep(&compare, &result[0], |launch| unsafe {
-            launch.set_arg(first).set_arg(&differences);
+            launch.set_arg(first).set_arg(differences);
         });
         gpu.queue.flush().unwrap();
-    }
+    };
+    let differences = counted(gpu, |counter| (0..shrunk(1000)).for_each(|_| repeat(counter)));
     second_queue.finish().unwrap();
-    u32::from_ne_bytes(gpu.read(&differences, 0, 4).try_into().unwrap())
+    differences
 }
 
 /// Planar and real data reach these indices in buffers of 16 GiB, which devices allow.
@@ -217,8 +234,18 @@ fn indices_past_32_bits() {
 #[test]
 #[ignore = "needs a large device"]
 fn prime_near_a_hundred_million() {
+    check_long_line(crate::lengths::prime_up_to(shrunk(100_000_000)));
+}
+
+#[test]
+#[ignore = "needs a large device"]
+fn line_of_2_to_the_28() {
+    check_long_line(shrunk(1 << 28));
+}
+
+/// Some bins against direct sums, and then every point of the way back.
+fn check_long_line(n: usize) {
     const BINS: usize = 64;
-    let n = crate::lengths::prime_up_to(shrunk(100_000_000));
     let (gpu, case) = (Gpu::open(), Case::plain(Kind::Complex, &[n], 1));
     let rig = Rig::new(&gpu, &case);
     let started = Instant::now();
@@ -236,26 +263,44 @@ fn prime_near_a_hundred_million() {
     let bins: Vec<_> =
         [0, 1, n / 2, n - 1].into_iter().chain((4..BINS).map(|_| rng.usize(..n))).collect();
     let roots = &Roots::new(n);
-    let sums = thread::scope(|scope| {
-        let threads: Vec<_> =
-            bins.iter().map(|&bin| scope.spawn(move || direct_sum(roots, n, bin))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect::<Vec<_>>()
+    let sums: Vec<_> = thread::scope(|scope| {
+        let spawn = |bins| scope.spawn(move || direct_sums(roots, n, bins));
+        let threads: Vec<_> = bins.as_chunks().0.iter().map(spawn).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     });
     let missed: f64 =
         bins.iter().zip(&sums).map(|(&bin, &sum)| miss(&case, rig.read(bin, 1)[0], sum)).sum();
     let error = (missed / sums.iter().map(|sum| square(sum.rounded())).sum::<f64>()).sqrt();
-    say(&format!("error {error:.2e} over {BINS} bins on {}", gpu.name()));
+    say(&format!("length {n}: error {error:.2e} over {BINS} bins on {}", gpu.name()));
     // So few bins estimate the error only to about a tenth.
     assert!(error <= 1.25 * bound(&case));
+    assert_eq!(strays_on_the_way_back(&rig), 0, "values that did not come back");
 }
 
-fn direct_sum(roots: &Roots, n: usize, bin: usize) -> Complex<f64> {
+/// Several bins at once, since making the input costs more than using it.
+fn direct_sums(roots: &Roots, n: usize, bins: &[usize; 4]) -> [Complex<f64>; 4] {
     const BLOCK: usize = 4096;
-    let within: Vec<_> = (0..BLOCK).map(|j| roots.at(j * bin)).collect();
-    (0..n).step_by(BLOCK).fold(Complex::zero(), |sum, first| {
-        let terms = (first..n)
-            .zip(&within)
-            .map(|(j, &root)| Complex::of(input_value(Layout::Interleaved, j)) * root);
-        sum + terms.fold(Complex::zero(), |block, term| block + term) * roots.at(first * bin)
+    let within: Vec<_> = (0..BLOCK).map(|j| bins.map(|bin| roots.at(j * bin))).collect();
+    let zeros = [Complex::zero(); 4];
+    (0..n).step_by(BLOCK).fold(zeros, |sums, first| {
+        let block = (first..n).zip(&within).fold(zeros, |block, (j, roots)| {
+            let value = Complex::of(input_value(Layout::Interleaved, j));
+            from_fn(|i| block[i] + value * roots[i])
+        });
+        from_fn(|i| sums[i] + block[i] * roots.at(first * bins[i]))
+    })
+}
+
+fn strays_on_the_way_back(rig: &Rig) -> u32 {
+    let (input, backward) = (&rig.input[0], Case { backward: true, ..rig.case.clone() });
+    rig.fill(input, salt(1));
+    let buffers = Buffers { input: raw(&rig.output), output: raw(&rig.input), scratch: null_mut() };
+    rig.plan.enqueue(&rig.gpu.queue, &backward, &buffers).unwrap();
+    let count_strays = Kernel::create(&rig.helpers, "count_strays").unwrap();
+    counted(rig.gpu, |strays| {
+        // SAFETY: the arguments have the kernel's types.
+        rig.sweep(&count_strays, input, |launch| unsafe {
+            launch.set_arg(&salt(0)).set_arg(strays);
+        });
     })
 }

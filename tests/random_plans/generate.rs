@@ -3,7 +3,7 @@
 use clFFT::problem::{Layout, Trig};
 use fastrand::Rng;
 
-use crate::case::{Callback, Case, Kind, ROOMY_CAP, Scratch, Side, TRIG_KINDS};
+use crate::case::{Callback, Case, Kind, Placement, ROOMY_CAP, Scratch, Side, TRIG_KINDS};
 use crate::options::Options;
 use crate::{geometry, lengths};
 
@@ -56,7 +56,8 @@ pub fn random_case(options: &Options, index: usize) -> Case {
     if dice.rolls("tmp", 35) {
         case.scratch = if dice.chance(75) { Scratch::Exact } else { Scratch::TooSmall };
     }
-    if dice.extended && dice.rolls("cap", 30) {
+    // The bake cannot know that a call will be aliased, and so what scratch it will need.
+    if dice.extended && case.placement != Placement::Aliased && dice.rolls("cap", 30) {
         let transform_bytes = 2 * case.points() * case.scalar_bytes();
         case.scratch_cap =
             Some(transform_bytes * dice.rng.choice([0, 1, 2, 5, ROOMY_CAP]).unwrap());

@@ -33,6 +33,9 @@ pub fn arrange(dice: &mut Dice, case: &mut Case) {
             assign(side, &all);
             side.offset = offset(dice);
         }
+        if case.placement == Placement::InPlace {
+            start_together(dice, case);
+        }
         if shared {
             dice.tag("rows do not line up");
         } else if case.batches[0] > 1 && is_small(case) && dice.rolls("overlap", 20) {
@@ -89,17 +92,25 @@ fn line_up(dice: &mut Dice, case: &mut Case) {
         case.input.shape.iter().zip(&case.output.shape).map(|(&a, &b)| a.max(b)).collect()
     };
     let all = strides(dice, &room, &case.batches, hermitian);
-    let start = offset(dice);
     for side in [&mut case.input, &mut case.output] {
         let factor = if hermitian && side.layout == Layout::Real { 2 } else { 1 };
         assign(side, &all.iter().map(|stride| stride * factor).collect::<Vec<_>>());
         side.strides[0] = all[0];
-        side.offset = start * factor;
     }
-    if start > 0 && case.placement == Placement::Aliased && dice.rolls("overlap", 25) {
+    start_together(dice, case);
+    if case.input.offset > 0 && case.placement == Placement::Aliased && dice.rolls("overlap", 25) {
         case.output.offset = offset(dice);
     }
     dice.tag("rows line up");
+}
+
+/// Offsets that name the same byte.
+fn start_together(dice: &mut Dice, case: &mut Case) {
+    let interleaved = [case.input.layout, case.output.layout].contains(&Layout::Interleaved);
+    let start = offset(dice);
+    for side in [&mut case.input, &mut case.output] {
+        side.offset = start * if interleaved && side.layout != Layout::Interleaved { 2 } else { 1 };
+    }
 }
 
 fn assign(side: &mut Side, all: &[usize]) {

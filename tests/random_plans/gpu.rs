@@ -2,6 +2,7 @@
 
 use std::mem::ManuallyDrop;
 
+use clFFT::envelope::{self, Envelope};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device, get_all_devices};
@@ -28,6 +29,11 @@ impl Gpu {
 
     pub fn name(&self) -> String {
         self.device.name().unwrap()
+    }
+
+    pub fn envelope(&self) -> Envelope {
+        // SAFETY: `self` keeps the device alive.
+        envelope::probe(&unsafe { envelope::Device::retain(self.device.id()) }.unwrap()).unwrap()
     }
 
     pub fn buffer(&self, bytes: usize) -> Buffer<u8> {

@@ -73,15 +73,21 @@ fn random_plans() {
     suite.run(&(0..count).map(|index| (&profile, index)).collect::<Vec<_>>());
 }
 
-/// Complex both ways and real both ways, in both precisions, as far as the features allow.
+/// Each length is complex, both ways, and real. The real directions take turns among the even
+/// lengths and among the odd ones, and the next seed swaps them.
 #[test]
 #[ignore = "compiles thousands of kernels"]
 fn every_length() {
     let (options, profile) = (Options::from_environment(), Profile::from_environment());
     let case = |index: usize| {
-        let kind = [Kind::Complex, Kind::RealToHermitian, Kind::HermitianToReal][index % 3].clone();
-        let plain = Case::plain(kind, &[1 + index / 6], 37);
-        Case { double: index % 6 >= 3, seed: options.seed + 2 * index as u64, ..plain }
+        let n = 1 + index / 4;
+        let kind = match (index % 2, (n as u64 / 2 + options.seed) % 2) {
+            (0, _) => Kind::Complex,
+            (_, 0) => Kind::RealToHermitian,
+            _ => Kind::HermitianToReal,
+        };
+        let seed = options.seed + 2 * index as u64;
+        Case { double: index % 4 >= 2, seed, ..Case::plain(kind, &[n], 37) }
     };
     let Some(suite) = Suite::open("every_length", &case) else { return };
     let allowed = |&index: &usize| {
@@ -89,6 +95,6 @@ fn every_length() {
         options.allows(if kind == Kind::Complex { "complex" } else { "real" })
             && (!double || options.allows("double"))
     };
-    let indices = 0..6 * variable("PLANS_COUNT").unwrap_or(2048);
+    let indices = 0..4 * variable("PLANS_COUNT").unwrap_or(2048);
     suite.run(&indices.filter(allowed).map(|index| (&profile, index)).collect::<Vec<_>>());
 }

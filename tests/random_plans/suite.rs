@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use clFFT::capi::CLFFT_DEVICE_NO_DOUBLE;
-use clFFT::envelope::{self, Envelope};
+use clFFT::envelope::Envelope;
 use clFFT::planner::{self, Schedule};
 
 use crate::case::Case;
@@ -14,8 +14,7 @@ use crate::coverage::{self, Candidate};
 use crate::fixtures::Fixtures;
 use crate::gpu::{Gpu, Guarded};
 use crate::options::{Profile, variable};
-use crate::plan::Attached;
-use crate::plan::Plan;
+use crate::plan::{Attached, Plan};
 use crate::{expected, trial, workers};
 
 /// Prints past the harness's capture, so that a run that passes also shows its figures.
@@ -159,10 +158,8 @@ impl Bench {
     fn open() -> Self {
         crate::plan::set_up();
         let gpu = Gpu::open();
-        // SAFETY: `gpu` keeps the device alive.
-        let device = unsafe { envelope::Device::retain(gpu.device.id()) }.unwrap();
         let stand_in = Guarded::new(&gpu, String::new(), &[0], false);
-        Self { envelope: envelope::probe(&device).unwrap(), gpu, stand_in }
+        Self { envelope: gpu.envelope(), gpu, stand_in }
     }
 
     fn schedule(&self, case: &Case) -> Result<Schedule, String> {
