@@ -31,7 +31,7 @@ fn explained(function: &str, status: clfftStatus) -> Result<(), String> {
 }
 
 fn text(get: impl FnOnce(usize, *mut c_char) -> clfftStatus) -> String {
-    let mut bytes = [0; 4096];
+    let mut bytes = [0; 1 << 16];
     get(bytes.len(), bytes.as_mut_ptr().cast());
     CStr::from_bytes_until_nul(&bytes).unwrap().to_string_lossy().into_owned()
 }

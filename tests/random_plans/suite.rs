@@ -124,8 +124,11 @@ impl<'a> Suite<'a> {
         assert!(!jobs.is_empty(), "there is nothing to run");
 
         let mut tally = BTreeMap::<String, (usize, f64, usize)>::new();
+        let mut reached = BTreeMap::<String, usize>::new();
         for (position, reply) in self.distribute("run", &jobs) {
-            let (class, error) = reply.split_once(": ").unwrap_or((&reply, "0"));
+            let (outcome, traits) = reply.split_once('\n').unwrap_or((&reply, ""));
+            traits.lines().for_each(|name| *reached.entry(name.into()).or_default() += 1);
+            let (class, error) = outcome.split_once(": ").unwrap_or((outcome, "0"));
             let (count, worst, index) = tally.entry(class.into()).or_default();
             *count += 1;
             if error.parse::<f64>().unwrap() > *worst {
@@ -137,6 +140,7 @@ impl<'a> Suite<'a> {
             let worst = (worst > 0.0).then(|| format!(", worst error {worst:.2e} (plan {index})"));
             say(&format!("  {count} {class}{}", worst.unwrap_or_default()));
         }
+        say(&format!("  schedules: {reached:?}"));
         assert!(
             self.failures.is_empty(),
             "{} failed:\n{}",
@@ -186,7 +190,7 @@ impl Bench {
         Ok(format!("{:?}\n{}", self.envelope.mapping, names.join("\n")))
     }
 
-    /// The kind of outcome and, after a colon, the error.
+    /// The kind of outcome and, after a colon, the error. Then the schedule's traits, a line each.
     fn run(&self, case: &Case) -> Result<String, String> {
         let fixtures = Fixtures::new(&self.gpu, case);
         let plan = Plan::new(&self.gpu, case, &fixtures.attached())?;
@@ -206,6 +210,9 @@ impl Bench {
             return Err(explained(format!("{scratch} bytes of scratch exceed the cap")));
         }
         let error = trial::run(&self.gpu, &plan, case, &fixtures).map_err(explained)?;
-        Ok(format!("{}: {error:e}", expected::class(case)))
+        let description = plan.description();
+        let traits = description.lines().find_map(|line| line.strip_prefix("traits: "));
+        let traits = traits.ok_or("the description names no traits")?.replace(", ", "\n");
+        Ok(format!("{}: {error:e}\n{traits}", expected::class(case)))
     }
 }

@@ -1,0 +1,215 @@
+//! The planner and the generator on invented devices. Nothing here fixes a radix or a tile.
+//!
+//! `PLANS_SEED` picks the seeded problems, and `PLANS_COUNT` multiplies their number.
+
+mod devices;
+mod limits;
+mod problems;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use clFFT::codegen::generate;
+use clFFT::envelope::Envelope;
+use clFFT::error::ErrorKind;
+use clFFT::planner::{Schedule, plan};
+use clFFT::problem::{Layout, Placement, Precision, Problem, Side};
+use devices::{H100, MIB, PLAIN_H100};
+use fastrand::Rng;
+use limits::at_most;
+use opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE;
+use problems::{C2C, C2R, Formats, PLANAR, R2C, checked, usual};
+
+fn variable(name: &str) -> u64 {
+    std::env::var(name).map_or(1, |text| text.parse().unwrap())
+}
+
+/// Checks `count` seeded problems on each device, and reports on all that fail.
+fn for_seeded(
+    count: u64,
+    make: impl Fn(&mut Rng) -> Problem,
+    check: impl Fn(&Problem, &Envelope) -> Result<(), String>,
+) {
+    let mut rng = Rng::with_seed(variable("PLANS_SEED"));
+    let mut failures = Vec::new();
+    for (name, device) in &devices::ALL {
+        for _ in 0..count * variable("PLANS_COUNT") {
+            let problem = make(&mut rng);
+            let outcome = catch_unwind(AssertUnwindSafe(|| check(&problem, device)));
+            if let Err(why) = outcome.unwrap_or(Err("a panic".into())) {
+                let (summary, repeats) = (problem.summary(), &problem.repeats);
+                failures.push(format!("{why}\n  on the {name}: {summary}, {repeats:?}"));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
+}
+
+/// Scratch that is surely enough: two copies of what must be held at once, padded for Bluestein.
+fn ample_scratch(problem: &Problem) -> u64 {
+    let repeats = problem.repeats.iter().chain([&problem.batch]).map(|repeat| repeat.n);
+    let held = if problem.placement == Placement::Overlapping { repeats.product() } else { 1 };
+    let points: u64 = problem.axes.iter().map(|axis| axis.n).product();
+    12 * held * points * problem.precision.complex_bytes()
+}
+
+/// `None` if there may rightly be too little room for the scratch.
+fn planned(problem: &Problem, device: &Envelope) -> Result<Option<Schedule>, String> {
+    let room = device.max_buffer_bytes.min(problem.scratch_cap.unwrap_or(u64::MAX));
+    let no_room = ErrorKind::OpenCl(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    match plan(problem, device) {
+        Ok(schedule) => Ok(Some(schedule)),
+        Err(error) if error.kind == no_room && room < ample_scratch(problem) => Ok(None),
+        Err(error) => Err(error.message),
+    }
+}
+
+fn gets_kernels_that_fit(problem: &Problem, device: &Envelope) -> Result<(), String> {
+    let Some(schedule) = planned(problem, device)? else { return Ok(()) };
+    limits::check(problem, device, &schedule, &generate(&schedule, problem))
+}
+
+#[test]
+fn any_problem_gets_kernels_that_fit_the_device() {
+    for_seeded(200, problems::random, gets_kernels_that_fit);
+}
+
+#[test]
+fn a_cap_on_scratch_is_met_unless_it_is_too_tight() {
+    let capped = |rng: &mut Rng| {
+        let problem = problems::random(rng);
+        let cap = ample_scratch(&problem) / rng.choice([1, 1, 6, 12, u64::MAX]).unwrap();
+        Problem { scratch_cap: Some(cap), ..problem }
+    };
+    for_seeded(50, capped, gets_kernels_that_fit);
+}
+
+/// For one transform.
+fn larger_side_bytes(problem: &Problem) -> u64 {
+    let input: u64 = problem.axes.iter().map(|axis| axis.in_len).product();
+    let output: u64 = problem.axes.iter().map(|axis| axis.out_len).product();
+    let bytes = |elements: u64, side: &Side| match side.layout {
+        Layout::Real => elements * problem.precision.scalar_bytes(),
+        _ => elements * problem.precision.complex_bytes(),
+    };
+    bytes(input, &problem.input).max(bytes(output, &problem.output))
+}
+
+#[test]
+fn usual_smooth_problems_need_no_more_scratch_than_their_larger_side() {
+    let make = |rng: &mut Rng| checked(&problems::random_usual(rng, 1 << 30));
+    for_seeded(80, make, |problem, device| {
+        let Some(schedule) = planned(problem, device)? else { return Ok(()) };
+        let one = larger_side_bytes(problem);
+        at_most("scratch, against the larger side", schedule.scratch_bytes, one * problem.batch.n)?;
+        at_most("scratch, against one transform", schedule.scratch_bytes, one.max(256 * MIB))
+    });
+}
+
+#[test]
+fn scratch_stops_growing_with_the_batch() {
+    let shapes: [(Formats, &[u64]); 5] = [
+        (C2C, &[1 << 20]),
+        (C2C, &[1_000_003]),
+        (C2C, &[20_000_003]),
+        (C2R, &[1920, 1080]),
+        (R2C, &[3 * 65537]),
+    ];
+    for (name, device) in &devices::ALL {
+        for (formats, lengths) in shapes {
+            let scratch = |batch| {
+                plan(&checked(&usual(formats, lengths, batch, true)), device).unwrap().scratch_bytes
+            };
+            let most = scratch(1).max(256 * MIB);
+            assert!(scratch(5000) <= most, "{lengths:?} on the {name}: {}", scratch(5000));
+        }
+    }
+}
+
+#[test]
+fn long_lines_in_place_can_do_without_scratch() {
+    let lengths = [1 << 14, 1 << 17, 1 << 24, 1 << 27, 3u64.pow(13), 5u64.pow(9), 10_000_000];
+    for (name, device) in &devices::ALL {
+        for (n, formats) in lengths.into_iter().zip([C2C, PLANAR].into_iter().cycle()) {
+            let problem =
+                Problem { avoid_scratch: true, ..checked(&usual(formats, &[n], 1, true)) };
+            assert_eq!(plan(&problem, device).unwrap().scratch_bytes, 0, "{n} on the {name}");
+        }
+    }
+}
+
+/// Of a batch of 512 MiB, complex in place or real out of place.
+fn large_batch(formats: Formats, lengths: &[u64], device: &Envelope) -> Schedule {
+    let batch = (64 * MIB / lengths.iter().product::<u64>()).max(1);
+    plan(&checked(&usual(formats, lengths, batch, formats == C2C)), device).unwrap()
+}
+
+fn assert_none_takes_more(count: fn(&Schedule) -> usize, device: &Envelope, rows: &[Row]) {
+    let mut failures = String::new();
+    for &(most, formats, shapes) in rows {
+        for lengths in shapes {
+            let schedule = large_batch(formats, lengths, device);
+            if count(&schedule) > most {
+                failures += &format!("{formats:?} {lengths:?} takes over {most}:\n{schedule}\n");
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+/// The most that these shapes may take.
+type Row<'a> = (usize, Formats, &'a [&'a [u64]]);
+
+#[test]
+fn an_h100_makes_the_fewest_trips_to_memory() {
+    // The passes of one launch meet in the cache.
+    let rows: &[Row] = &[
+        (1, C2C, &[&[16], &[1001], &[2187], &[4096], &[10000], &[16384], &[32768], &[1 << 18]]),
+        (1, C2C, &[&[17], &[127], &[1009], &[4099]]),
+        (1, C2C, &[&[32, 32], &[128, 128], &[512, 512], &[16, 16, 16], &[64, 64, 64]]),
+        (1, R2C, &[&[1024], &[1001], &[16384], &[1024, 1024]]),
+        (1, C2R, &[&[4096]]),
+        (2, C2C, &[&[1_000_000], &[1 << 20], &[1 << 24], &[65537]]),
+        (2, C2C, &[&[1920, 1080], &[4096, 4096], &[100, 100, 100], &[256, 256, 256]]),
+        (2, R2C, &[&[1 << 20], &[128, 128, 128]]),
+        (2, C2R, &[&[1920, 1080]]),
+        (3, C2C, &[&[1_000_003], &[1 << 28]]),
+    ];
+    assert_none_takes_more(|schedule| schedule.launches.len(), &H100, rows);
+}
+
+#[test]
+fn plain_opencl_makes_few_sweeps() {
+    let rows: &[Row] = &[
+        (1, C2C, &[&[16], &[1001], &[4096], &[127], &[1009], &[32, 32], &[16, 16, 16]]),
+        (1, R2C, &[&[1024], &[1001]]),
+        (1, C2R, &[&[4096]]),
+        (2, C2C, &[&[32768], &[1 << 18], &[512, 512], &[64, 64, 64]]),
+        (2, R2C, &[&[1 << 17], &[512, 512]]),
+        (3, C2C, &[&[65537], &[1 << 24], &[256, 256, 256]]),
+    ];
+    assert_none_takes_more(|schedule| schedule.passes().count(), &PLAIN_H100, rows);
+}
+
+#[test]
+fn batches_fall_into_few_classes_that_share_their_kernels() {
+    let shapes: [(Formats, &[u64]); 4] =
+        [(C2C, &[60]), (C2C, &[1 << 17]), (C2R, &[96, 50]), (R2C, &[20011])];
+    // Three from each power of four to the next.
+    let batches =
+        || (0..9).flat_map(|power| [1 + (1 << (2 * power)), 3 << (2 * power), 4 << (2 * power)]);
+    for ((name, device), (formats, lengths)) in
+        devices::ALL.iter().flat_map(|d| shapes.map(|s| (d, s)))
+    {
+        let kernels = |batch| {
+            let mut draft = usual(formats, lengths, batch, false);
+            draft.precision = Precision::Double;
+            let problem = checked(&draft);
+            generate(&plan(&problem, device).unwrap(), &problem).kernels
+        };
+        let all: Vec<_> = batches().map(kernels).collect();
+        for (class, first) in all.chunks(3).zip(batches().step_by(3)) {
+            let same = class.iter().all(|kernels| *kernels == class[0]);
+            assert!(same, "{lengths:?} on the {name}, in batches from {first}");
+        }
+    }
+}
