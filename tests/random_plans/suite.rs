@@ -1,6 +1,6 @@
 //! Plans or runs numbered cases in worker processes, and reports on them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
@@ -39,7 +39,10 @@ impl<'a> Suite<'a> {
             workers::serve(|request| {
                 let (verb, index) = request.split_once(' ').unwrap();
                 let case = case(index.parse().unwrap());
-                let work = || if verb == "plan" { bench.plan(&case) } else { bench.run(&case) };
+                let work = || match verb {
+                    "plan" => bench.plan(&case),
+                    _ => Ok(format!("{}\n{}", bench.gpu.name(), bench.run(&case)?)),
+                };
                 let outcome = catch_unwind(AssertUnwindSafe(work));
                 let outcome = outcome.unwrap_or_else(|_| Err("the test panicked".into()));
                 outcome.map_or_else(|why| format!("-{why}"), |reply| format!("+{reply}"))
@@ -124,10 +127,13 @@ impl<'a> Suite<'a> {
         assert!(!jobs.is_empty(), "there is nothing to run");
 
         let mut tally = BTreeMap::<String, (usize, f64, usize)>::new();
+        let mut devices = BTreeSet::new();
         let mut reached = BTreeMap::<String, usize>::new();
         for (position, reply) in self.distribute("run", &jobs) {
-            let (outcome, traits) = reply.split_once('\n').unwrap_or((&reply, ""));
-            traits.lines().for_each(|name| *reached.entry(name.into()).or_default() += 1);
+            let mut lines = reply.lines();
+            devices.extend(lines.next().map(String::from));
+            let outcome = lines.next().unwrap();
+            lines.for_each(|name| *reached.entry(name.into()).or_default() += 1);
             let (class, error) = outcome.split_once(": ").unwrap_or((outcome, "0"));
             let (count, worst, index) = tally.entry(class.into()).or_default();
             *count += 1;
@@ -135,7 +141,7 @@ impl<'a> Suite<'a> {
                 (*worst, *index) = (error.parse().unwrap(), jobs[position].1);
             }
         }
-        say(&format!("\n{}: {} plans on {}", self.test, jobs.len(), Gpu::open().name()));
+        say(&format!("\n{}: {} plans on {devices:?}", self.test, jobs.len()));
         for (class, (count, worst, index)) in tally {
             let worst = (worst > 0.0).then(|| format!(", worst error {worst:.2e} (plan {index})"));
             say(&format!("  {count} {class}{}", worst.unwrap_or_default()));
