@@ -4,6 +4,7 @@ set -euo pipefail
 
 if [[ -z ${OCL_ICD_VENDORS:-} ]]; then
     export OCL_ICD_VENDORS=$PWD/build/pocl-only
+    unset OCL_ICD_FILENAMES
     mkdir -p "$OCL_ICD_VENDORS"
     cp /etc/OpenCL/vendors/pocl*.icd "$OCL_ICD_VENDORS"
 fi

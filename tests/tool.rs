@@ -35,9 +35,9 @@ fn saved(folder: &Path, contender: &str) -> Vec<HashMap<String, String>> {
 }
 
 #[cfg(target_os = "linux")]
-fn build_faulty_peer(library: &Path) {
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/faulty_peer.c");
-    let built = Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(library).status();
+fn build(source: &str, library: &Path) {
+    let source = format!("{}/tests/{source}", env!("CARGO_MANIFEST_DIR"));
+    let built = Command::new("cc").args(["-shared", "-fPIC", &source, "-o"]).arg(library).status();
     assert!(built.unwrap().success());
 }
 
@@ -49,7 +49,8 @@ fn devices_and_explain_describe_the_device_and_the_kernels() {
 
     let brief = passing(here, "explain c2c:f32:64:3");
     assert!(brief.contains("c2c:f32:64:3: batch 3, in place"), "{brief}");
-    assert!(brief.contains("scratch: 0\nkernel 1: ") && !brief.contains("clfft_pass"), "{brief}");
+    assert!(brief.contains("scratch: 0 bytes") && brief.contains("launch 1: "), "{brief}");
+    assert!(!brief.contains("clfft_pass"), "{brief}");
     assert!(passing(here, "explain c2c:f32:64:3 --source").contains("clfft_pass"));
 }
 
@@ -87,7 +88,7 @@ fn a_benchmark_is_saved_and_reported_again() {
 fn a_peer_that_crashes_refuses_or_is_wrong_costs_only_its_own_figures() {
     let folder = TempDir::new().unwrap();
     let here = folder.path();
-    build_faulty_peer(&here.join("libvkfft-shim.so"));
+    build("faulty_peer.c", &here.join("libvkfft-shim.so"));
     let cases = "c2c:f32:16:1 c2c:f32:16:2 c2c:f32:16:3 c2c:f32:16:4";
     let printed =
         passing(here, &format!("bench {cases} -a vkfft --peers . --millis 1 --csv run.csv"));
@@ -104,7 +105,7 @@ fn a_peer_that_crashes_refuses_or_is_wrong_costs_only_its_own_figures() {
 fn a_peer_that_hangs_is_stopped() {
     let folder = TempDir::new().unwrap();
     let here = folder.path();
-    build_faulty_peer(&here.join("libvkfft-shim.so"));
+    build("faulty_peer.c", &here.join("libvkfft-shim.so"));
     // Our own library may miss so short a deadline too, so the run's status says nothing.
     clfft(here, "bench c2c:f32:16:5 -a vkfft --peers . --timeout 5 --millis 1 --csv run.csv", &[]);
     assert_eq!(saved(here, "vkfft")[0]["status"], "hung");
@@ -114,13 +115,24 @@ fn a_peer_that_hangs_is_stopped() {
 #[test]
 fn a_missing_peer_or_our_own_library_in_its_place_is_a_note() {
     let folder = TempDir::new().unwrap();
-    build_faulty_peer(&folder.path().join("libclFFT.so.2"));
+    build("faulty_peer.c", &folder.path().join("libclFFT.so.2"));
     let printed = passing(folder.path(), "bench c2c:f32:16:1 -a clfft,vkfft --peers . --millis 1");
     assert!(
         printed.contains("clFFT missing: the libclFFT.so.2 that was found is ours"),
         "{printed}"
     );
     assert!(printed.contains("VkFFT missing: ") && printed.contains("get-peers.sh"), "{printed}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn workers_find_the_device_though_the_loader_spoils_the_environment() {
+    let folder = TempDir::new().unwrap();
+    let loader = folder.path().join("loader.so");
+    build("meddling_loader.c", &loader);
+    let ran =
+        clfft(folder.path(), "check c2c:f32:16:1", &[("LD_PRELOAD", loader.to_str().unwrap())]);
+    assert!(ran.passed, "{}\n{}", ran.out, ran.err);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Finding the OpenCL devices, choosing one, and the `devices` command.
 
+use std::ffi::OsString;
 use std::io::Write;
+use std::sync::LazyLock;
 
 use anyhow::{Context as _, Result, ensure};
 use clFFT::envelope::{self, Envelope, Facts, Mapping};
@@ -11,6 +13,11 @@ use opencl3::types::cl_device_id;
 use crate::case::Size;
 
 const NVIDIA: u32 = 0x10de;
+
+/// The variables before the first OpenCL call, for workers to inherit. Khronos's loader cuts
+/// `OCL_ICD_FILENAMES` short in place, and a worker would then find fewer devices.
+pub static FIRST_ENVIRONMENT: LazyLock<Vec<(OsString, OsString)>> =
+    LazyLock::new(|| std::env::vars_os().collect());
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Choice {
@@ -29,6 +36,7 @@ pub struct Device {
 
 impl Device {
     pub fn all() -> Result<Vec<Self>> {
+        LazyLock::force(&FIRST_ENVIRONMENT);
         // A loader with no driver, and a platform with no device, answer with errors.
         let platforms = opencl3::platform::get_platforms().unwrap_or_default();
         let ids =

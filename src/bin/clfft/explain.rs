@@ -52,16 +52,14 @@ fn describe(
     out: &mut dyn Write,
 ) -> Result<()> {
     let slice = program.slice.clamp(1, batch);
-    writeln!(out, "scratch: {}", Size(program.scratch_bytes))?;
     if slice < batch {
         writeln!(out, "slices: {} of at most {slice} transforms", batch.div_ceil(slice))?;
     }
     for (number, kernel) in (1..).zip(&program.kernels) {
         let (groups, items) = (kernel.grid.groups(slice), kernel.group_size);
-        let line = format!("kernel {number}: {groups} work-groups of {items} {}", kernel.options);
-        writeln!(out, "{}", line.trim_end())?;
+        writeln!(out, "launch {number}: global size {}, local size {items}", groups * items)?;
         if source {
-            writeln!(out, "\n{}", kernel.source)?;
+            writeln!(out, "\n// Build options: {}\n{}", kernel.options, kernel.source)?;
         }
     }
     Ok(())

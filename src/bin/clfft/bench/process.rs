@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use super::contender::Contender;
 use super::worker::{REPLY_MARK, Request};
+use crate::device::FIRST_ENVIRONMENT;
 use crate::report::{Failure, Status};
 
 /// What all workers of a run are started with.
@@ -50,6 +51,7 @@ impl Launcher {
     pub fn worker(&self, host: Contender, environment: Environment) -> io::Result<Worker> {
         let name = host.to_possible_value().expect("no contender is skipped");
         let mut command = Command::new(std::env::current_exe()?);
+        command.env_clear().envs(FIRST_ENVIRONMENT.iter().cloned());
         command.args(["worker", name.get_name(), "--device", &self.device.to_string()]);
         if let Some(peers) = &self.peers {
             command.arg("--peers").arg(std::path::absolute(peers)?);

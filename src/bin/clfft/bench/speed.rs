@@ -100,7 +100,7 @@ fn prepare(crews: &mut [Crew], timed: bool) -> Vec<(Task, Expected)> {
         }
     }
     let total = shares.iter().map(|(_, slots)| slots.len()).sum();
-    eprintln!("Making {total} plans in {} processes", shares.len());
+    eprintln!("Making plans: {total} in all, {} at a time", shares.len());
     let made = AtomicUsize::new(0);
     let make_plans = |(worker, slots): (&mut Worker, Vec<&mut Slot>)| {
         for Slot { record, task } in slots {
