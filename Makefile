@@ -19,7 +19,7 @@ BUILT = $(CARGO_TARGET_DIR)/release/up-to-date
 SOURCES = Cargo.toml Cargo.lock build.rs $(shell find src kernels bench/*.txt)
 
 .PHONY: all help demo examples install uninstall stage deb crate bench \
-	test test-packaging test-clients test-clients-quick lint clean
+	test test-devices test-packaging test-clients test-clients-quick lint clean
 .NOTPARALLEL:
 
 all: $(BUILT) ## build the libraries and the clfft tool
@@ -60,7 +60,7 @@ crate: ## build the source package, and check that it compiles
 	cargo package --locked
 
 bench: all ## time this library and its peers (CASES="case ...", ARGS="option ...")
-	@scripts/need.sh driver peers
+	@scripts/need.sh driver pip fftw
 	bench/get-peers.sh build/peers
 	"$$CARGO_TARGET_DIR/release/clfft" bench --peers build/peers $(ARGS) $(CASES)
 
@@ -69,6 +69,12 @@ test: ## set up and run the Rust and C tests on PoCL
 	$(ON_POCL) cargo test --locked
 	$(ON_POCL) $(MAKE) --no-print-directory examples
 	$(ON_POCL) capi-tests/run.sh $(STAGE)
+
+test-devices: ## run the random plans on Intel's CPU runtime, rusticl and Oclgrind
+	@scripts/need.sh build
+	scripts/other-devices.sh intel
+	scripts/other-devices.sh rusticl
+	scripts/other-devices.sh oclgrind
 
 test-packaging: all ## check the installed tree and the packages as their users do
 	@scripts/need.sh pocl examples c++ cmake deb
@@ -79,7 +85,7 @@ test-clients-quick: stage ## run Debian's clFFT-client, gpyfft and ufo on this l
 	client-tests/programs.sh $(STAGE)/lib
 
 test-clients: test-clients-quick ## the same, then clFFT's own suite (SAMPLE=300, SEED=1)
-	@scripts/need.sh c++ suite
+	@scripts/need.sh c++ fftw suite
 	client-tests/build-suite.sh $(STAGE) build/suite
 	client-tests/run-suite.sh -n $(SAMPLE) -s $(SEED) $(STAGE)/lib build/suite
 

@@ -40,9 +40,13 @@ want_group() {
     c++) want g++ "a C++ compiler" program "${CXX:-c++}" ;;
     cmake) want cmake "CMake" program cmake ;;
     deb) want dpkg-dev "Debian's packaging tools" program dpkg-shlibdeps ;;
-    peers)
-        want python3-pip "pip, to download VkFFT" python3 -m pip --version
-        want libfftw3-dev "FFTW" header fftw3.h
+    fftw) want libfftw3-dev "FFTW" header fftw3.h ;;
+    pip) want python3-pip "pip" python3 -m pip --version ;;
+    rusticl)
+        # Not the driver itself, which would become every program's.
+        for package in $(apt-cache depends mesa-opencl-icd | awk '$1 == "Depends:" { print $2 }'); do
+            [[ $package == \<* ]] || want "$package" "a library for rusticl" dpkg -s "$package"
+        done
         ;;
     lint)
         want shellcheck "ShellCheck" program shellcheck
@@ -56,6 +60,7 @@ want_group() {
         want binutils "nm and readelf" program readelf
         want oclgrind "Oclgrind, an OpenCL simulator" program oclgrind
         want valgrind "Valgrind" program valgrind
+        want locales "the definitions of locales" test -e /usr/share/i18n/locales/de_DE
         ;;
     clients)
         want clfft-client "clFFT's command-line client" program clFFT-client
@@ -68,7 +73,6 @@ want_group() {
         want dpkg-dev "dpkg-source" program dpkg-source
         want libgtest-dev "GoogleTest" cxx_header gtest/gtest.h
         want libboost-program-options-dev "Boost.Program_options" library boost_program_options
-        want libfftw3-dev "FFTW" header fftw3.h
         ;;
     *)
         echo "need.sh: there is no group '$1'" >&2
