@@ -1,25 +1,69 @@
-// Ordering between the work-groups of a kernel that holds several passes.
+// What a kernel that holds several passes needs of PTX. The generator defines the types CF_SCALAR
+// and CF_PAIR, and the scalar's name and constraint in PTX, CF_TYPE and CF_REGISTER.
 
-// Gives the whole group the next ticket. The launch also clears `size` counters at `spare`.
-uint cf_take_ticket(global uint *cf_next, local uint *cf_own, global uint *cf_spare, uint cf_size)
+// Gives the whole group the next ticket, and in bit 31 the set of counters that this launch uses.
+// Whoever draws the last ticket winds them back, and turns the next launch to the other set.
+uint cf_take_ticket(global uint *cf_next, local uint *cf_own)
 {
-    if (get_local_id(0) == 0)
-        *cf_own = atomic_inc(cf_next);
-    for (size_t cf_at = get_global_id(0); cf_at < cf_size; cf_at += get_global_size(0))
-        cf_spare[cf_at] = 0;
+    if (get_local_id(0) == 0) {
+        uint cf_ticket = *cf_own = atomic_inc(cf_next);
+        if ((cf_ticket & 0x7fffffffu) == get_num_groups(0) - 1)
+            atomic_xchg(cf_next, ~cf_ticket & 0x80000000u);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
     return *cf_own;
 }
 
+void cf_clear(global uint *cf_counters, uint cf_count)
+{
+    for (uint cf_at = get_global_id(0); cf_at < cf_count; cf_at += get_global_size(0))
+        cf_counters[cf_at] = 0;
+}
+
+#define CF_READ(order, to, from) \
+    asm volatile("ld." order ".gpu.global.u32 %0, [%1];" : "=r"(to) : "l"(from) : "memory")
+
+// Acquiring empties the first-level cache, which other groups use, so we do not spin on that.
 void cf_await(global uint *cf_done, uint cf_wanted)
 {
     uint cf_seen;
-    do
-        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(cf_seen) : "l"(cf_done) : "memory");
-    while (cf_seen < cf_wanted);
+    CF_READ("acquire", cf_seen, cf_done);
+    while (cf_seen < cf_wanted) {
+        CF_READ("relaxed", cf_seen, cf_done);
+        if (cf_seen >= cf_wanted)
+            CF_READ("acquire", cf_seen, cf_done);
+    }
 }
 
 void cf_report(global uint *cf_done)
 {
     asm volatile("red.release.gpu.global.add.u32 [%0], %1;" : : "l"(cf_done), "r"(1u) : "memory");
+}
+
+// Accesses that the cache should forget first, to keep what lies between the passes.
+CF_SCALAR cf_stream_in1(global CF_SCALAR *cf_at)
+{
+    CF_SCALAR cf_x;
+    asm volatile("ld.global.cs." CF_TYPE " %0, [%1];"
+                 : "=" CF_REGISTER(cf_x) : "l"(cf_at) : "memory");
+    return cf_x;
+}
+
+CF_PAIR cf_stream_in2(global CF_SCALAR *cf_at)
+{
+    CF_SCALAR cf_x, cf_y;
+    asm volatile("ld.global.cs.v2." CF_TYPE " {%0, %1}, [%2];"
+                 : "=" CF_REGISTER(cf_x), "=" CF_REGISTER(cf_y) : "l"(cf_at) : "memory");
+    return (CF_PAIR)(cf_x, cf_y);
+}
+
+void cf_stream_out1(global CF_SCALAR *cf_at, CF_SCALAR cf_x)
+{
+    asm volatile("st.global.cs." CF_TYPE " [%0], %1;" : : "l"(cf_at), CF_REGISTER(cf_x) : "memory");
+}
+
+void cf_stream_out2(global CF_SCALAR *cf_at, CF_PAIR cf_z)
+{
+    asm volatile("st.global.cs.v2." CF_TYPE " [%0], {%1, %2};"
+                 : : "l"(cf_at), CF_REGISTER(cf_z.s0), CF_REGISTER(cf_z.s1) : "memory");
 }

@@ -17,6 +17,8 @@ const LONGEST_HOST_FILTER: u64 = 1 << 22;
 pub enum Table {
     /// Entry `row * count + i` is `w(order)` to the power `powers[row] * i`.
     Roots { order: u64, count: u64, powers: Vec<u64> },
+    /// The same, but each row is all its real parts, then all its imaginary parts.
+    PlanarRoots { order: u64, count: u64, powers: Vec<u64> },
     /// Entry `i < count` is `w(order)` to the power `first + step * i`.
     Ramp { order: u64, count: u64, first: u64, step: u64 },
     /// Entry `i < n` is `w(2n)` to the power `i²`.
@@ -31,6 +33,8 @@ pub enum Table {
     /// `ushort` entry `i` in `1..prime` is the power of the primitive root, or of its inverse,
     /// that gives `i`.
     RaderLog { prime: u64, inverse: bool },
+    /// Tables of complex entries, each padded to its `packed_entries`.
+    Pack(Vec<Table>),
 }
 
 /// How to make a table on the device: transform `seed` forward as one packed line, times
@@ -44,14 +48,22 @@ pub struct DeviceRecipe {
 impl Table {
     pub fn entries(&self) -> u64 {
         match self {
-            Self::Roots { count, powers, .. } => count * powers.len() as u64,
+            Self::Roots { count, powers, .. } | Self::PlanarRoots { count, powers, .. } => {
+                count * powers.len() as u64
+            }
             Self::Ramp { count, .. } => *count,
             Self::Chirp { n } => *n,
             Self::Filter { length, .. } => *length,
             Self::FilterSpectrum { factors, .. } => factors.iter().product(),
             Self::RaderSpectrum { prime } => prime - 1,
             Self::RaderLog { prime, .. } => *prime,
+            Self::Pack(tables) => tables.iter().map(Self::packed_entries).sum(),
         }
+    }
+
+    /// Keeps the next table in a pack on a cache line.
+    pub fn packed_entries(&self) -> u64 {
+        self.entries().next_multiple_of(16)
     }
 
     pub fn entry_bytes(&self, precision: Precision) -> u64 {
@@ -84,6 +96,16 @@ impl Table {
             Self::Roots { order, count, powers } => range
                 .map(|i| root(powers[(i / count) as usize] as u128 * (i % count) as u128, *order))
                 .collect(),
+            Self::PlanarRoots { order, count, powers } => {
+                let scalar = |at: u64| {
+                    let w = root(
+                        powers[(at / count / 2) as usize] as u128 * (at % count) as u128,
+                        *order,
+                    );
+                    [w.re, w.im][(at / count % 2) as usize]
+                };
+                range.map(|i| Complex64::new(scalar(2 * i), scalar(2 * i + 1))).collect()
+            }
             Self::Ramp { order, first, step, .. } => {
                 range.map(|i| root((first + step * i) as u128, *order)).collect()
             }
@@ -101,6 +123,17 @@ impl Table {
             Self::RaderSpectrum { prime } => {
                 let filter = generator_powers(*prime, true).map(|i| root(i as u128, *prime));
                 spectrum(filter.collect())[part].to_vec()
+            }
+            Self::Pack(tables) => {
+                let size = precision.complex_bytes() as usize;
+                let padded = |table: &Self| {
+                    let mut bytes = table.bytes(0..table.entries(), precision);
+                    bytes.resize(table.packed_entries() as usize * size, 0);
+                    bytes
+                };
+                return tables.iter().map(padded).collect::<Vec<_>>().concat()
+                    [part.start * size..part.end * size]
+                    .to_vec();
             }
             Self::RaderLog { prime, inverse } => {
                 let mut logs = vec![0u16; *prime as usize];

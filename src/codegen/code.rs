@@ -8,8 +8,13 @@ use super::index::{Atom, Guard, Index};
 use super::program::Arg;
 use crate::envelope::Mapping;
 use crate::problem::{Precision, Problem};
+use crate::tables::Table;
 
 pub type Name = Rc<str>;
+
+/// The parameter that holds `Code::packed`.
+pub const PACK: &str = "cf_tables";
+const LARGEST_PACKED: u64 = 1 << 16;
 
 pub struct Code<'a> {
     pub problem: &'a Problem,
@@ -20,9 +25,10 @@ pub struct Code<'a> {
     pub params: Vec<(Arg, Name)>,
     /// Arrays at kernel scope: name, address space, and size in scalars.
     pub arrays: Vec<(&'static str, &'static str, u64)>,
-    /// Tables before this place in `params` are not reused. A compiler that sees two stages read
-    /// the same entries keeps them in registers in between, and spills.
-    shared_from: usize,
+    /// Small tables, which share one argument since drivers spend time on each buffer of a launch.
+    pub packed: Vec<Table>,
+    /// Counts the stages that should not share what they read from tables.
+    pub readers: u64,
     /// The id of each expression that has a variable, for each open block.
     scopes: Vec<HashMap<String, usize>>,
     last_id: usize,
@@ -37,7 +43,8 @@ impl<'a> Code<'a> {
             text: String::new(),
             params: Vec::new(),
             arrays: Vec::new(),
-            shared_from: 0,
+            packed: Vec::new(),
+            readers: 0,
             scopes: vec![HashMap::new()],
             last_id: 0,
         }
@@ -162,8 +169,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn param(&mut self, arg: Arg) -> Name {
-        let from = if matches!(arg, Arg::Table(_)) { self.shared_from } else { 0 };
-        if let Some((_, name)) = self.params[from..].iter().find(|param| param.0 == arg) {
+        if let Some((_, name)) = self.params.iter().find(|param| param.0 == arg) {
             return name.clone();
         }
         let name: Name = format!("cf_{}{}", arg.word(), self.params.len()).into();
@@ -171,8 +177,28 @@ impl<'a> Code<'a> {
         name
     }
 
-    pub fn renew_tables(&mut self) {
-        self.shared_from = self.params.len();
+    /// A pointer to the first scalar of a table of complex entries.
+    pub fn table(&mut self, table: &Table) -> Name {
+        let start = if table.entries() > LARGEST_PACKED {
+            self.param(Arg::Table(table.clone())).to_string()
+        } else {
+            let place =
+                self.packed.iter().position(|packed| packed == table).unwrap_or_else(|| {
+                    self.packed.push(table.clone());
+                    self.packed.len() - 1
+                });
+            format!(
+                "{PACK} + {}",
+                2 * self.packed[..place].iter().map(Table::packed_entries).sum::<u64>()
+            )
+        };
+        // A compiler that sees two stages read the same entries keeps them in registers in
+        // between, and spills. So each stage adds a zero that the compiler cannot know.
+        let zero = match self.readers {
+            0 => String::new(),
+            reader => format!(" + ({} >> {})", self.param(Arg::Count), 62 - reader % 16),
+        };
+        self.define(&format!("global const {} *", self.vector(1)), &(start + &zero))
     }
 
     /// Makes sure that the array `name` holds `scalars`.

@@ -2,13 +2,13 @@
 
 use super::index::{Guard, Index};
 use super::tile::Position;
-use super::transfer::{Array, Target, Transfer};
+use super::transfer::{Array, Transfer};
 use super::value::Complex;
+use crate::planner::CACHE_LINE_BYTES;
 use crate::planner::pass::{Coord, Extent, Stage};
 
 /// Local memory serves this many bytes at once, if they lie in different banks.
 const BANK_BYTES: u64 = 128;
-const CACHE_LINE_BYTES: u64 = 64;
 
 /// All in scalars.
 #[derive(Clone, Debug)]
@@ -129,13 +129,6 @@ impl Exchange {
         let pairs = position.iter().flatten().zip(self.strides.iter().flatten());
         let offset =
             pairs.fold(Index::from(self.start), |sum, (index, &stride)| sum + index * stride);
-        let transfer = |part: usize| Transfer {
-            target: Target::Array(array.clone()),
-            offset: &offset + part as u64 * self.part_stride,
-            guard: guard.clone(),
-            values: vec![z.parts()[part].clone()],
-            part,
-        };
-        (0..2).filter(|_| !guard.never()).map(transfer).collect()
+        array.point(&offset, self.part_stride, &guard, z)
     }
 }

@@ -7,7 +7,7 @@ use super::global;
 use super::index::{Guard, Index};
 use super::program::Arg;
 use super::tile::{Position, Tile};
-use super::transfer::{Array, Transfer, Way};
+use super::transfer::{Array, Target, Transfer, Way};
 use super::value::Complex;
 use crate::planner::access::Place;
 use crate::planner::pass::{Pass, Permutation, Step, tile_extents};
@@ -20,6 +20,14 @@ pub struct Site<'a> {
     pub tile: Tile<'a>,
     /// The tile as the scratch buffer has it.
     pub in_scratch: Tile<'a>,
+    /// Whether the load, and the store, touch memory that nothing will soon touch again.
+    pub streams: [bool; 2],
+}
+
+impl<'a> Site<'a> {
+    pub fn new(tile: Tile<'a>) -> Self {
+        Self { in_scratch: tile.clone(), tile, streams: [false; 2] }
+    }
 }
 
 pub struct Frame<'a> {
@@ -50,13 +58,7 @@ impl<'a> Frame<'a> {
         });
         let beside = beside.collect();
         code.reserve(EXCHANGES, space, end);
-        Self {
-            pass,
-            site,
-            array: Array { name: EXCHANGES.into(), space, half: false },
-            exchanges,
-            beside,
-        }
+        Self { pass, site, array: Array::new(EXCHANGES, space), exchanges, beside }
     }
 
     /// What moves `z` into stage `number` or out of it.
@@ -130,7 +132,13 @@ impl<'a> Frame<'a> {
         if stage.steps.iter().all(|step| step.unpack().is_none()) {
             guard = tile.owns(code, guard, position);
         }
-        global::transfers(code, tile, access, position, guard, z)
+        let mut transfers = global::transfers(code, tile, access, position, guard, z);
+        for transfer in &mut transfers {
+            if let Target::Array(array) = &mut transfer.target {
+                array.streams = self.site.streams[usize::from(way == Way::Store)] && !array.half;
+            }
+        }
+        transfers
     }
 }
 

@@ -4,7 +4,7 @@ use super::code::{Code, Name};
 use super::index::{Guard, Index};
 use super::program::Arg;
 use super::tile::{Position, Tile};
-use super::transfer::{Array, Call, Target, Transfer, Way, perform};
+use super::transfer::{Array, Call, Target, Transfer};
 use super::value::{Complex, Real};
 use crate::planner::access::{Access, Place, Tap};
 use crate::planner::pass::Role;
@@ -30,13 +30,12 @@ fn elements(
     for term in &access.terms {
         let index = tile.index(code, &term.index, position);
         // The batch's own bound is a kernel argument.
-        if term.len < u64::MAX
-            && term.index.0.iter().all(|part| tile.dims[part.0].role != Role::Batch)
-        {
+        let batch = term.index.0.iter().any(|part| tile.dims[part.0].role == Role::Batch);
+        if term.len < u64::MAX && term.fold.is_none() && !batch {
             guard = guard.within(&index, term.len);
         }
-        match term.taps[..] {
-            [] => offset = offset + index * term.stride,
+        match (&term.taps[..], &term.fold) {
+            ([], None) => offset = offset + index * term.stride,
             _ => tapped = Some((term, index)),
         }
     }
@@ -45,26 +44,33 @@ fn elements(
         let count = if access.layout == Layout::Real { 1 } else { 2 };
         return vec![Element { offset, guard, parts: (0..count).map(|p| part(p, 1.0)).collect() }];
     };
+    let element = |index: Index, guard: Guard, parts| Element {
+        guard: guard.within(&index, term.elements),
+        offset: &offset + index * term.stride,
+        parts,
+    };
+    if let Some((n, low)) = &term.fold {
+        let folded = guard.clone().and(tile.index(code, low, position) - 1);
+        let image = element(&index * -1 + *n, folded, vec![part(0, 1.0), part(1, -1.0)]);
+        return vec![element(index, guard, vec![part(0, 1.0), part(1, 1.0)]), image];
+    }
     let tap = |tap: &Tap| {
-        let element = &index * tap.step + tap.first;
-        Element {
-            guard: guard.clone().within(&element, term.elements),
-            offset: &offset + element * term.stride,
-            parts: vec![part(tap.part, if tap.negate { -1.0 } else { 1.0 })],
-        }
+        let parts = vec![part(tap.part, if tap.negate { -1.0 } else { 1.0 })];
+        element(&index * tap.step + tap.first, guard.clone(), parts)
     };
     term.taps.iter().map(tap).collect()
 }
 
 /// The buffer that holds part `part` of planar data, or all of any other.
 fn buffer(code: &mut Code, place: &Place, part: usize) -> Name {
-    code.param(match place {
+    let arg = match place {
         Place::Input => Arg::Input(part),
         Place::Output => Arg::Output(part),
         Place::Scratch(_) => Arg::Scratch,
         Place::Spectrum => Arg::Spectrum,
-        Place::Table(table) => Arg::Table(table.clone()),
-    })
+        Place::Table(table) => return code.table(table),
+    };
+    code.param(arg)
 }
 
 fn callback(code: &mut Code, access: &Access) -> Option<Call> {
@@ -112,7 +118,7 @@ fn scalars(code: &mut Code, access: &Access, element: Element) -> Vec<Transfer> 
             Layout::Real => (0, offset.clone()),
         };
         let array =
-            Array { name: buffer(code, &access.place, plane), space: "global", half: access.half };
+            Array { half: access.half, ..Array::new(buffer(code, &access.place, plane), "global") };
         Transfer {
             target: Target::Array(array),
             offset: offset + start,
@@ -136,49 +142,4 @@ pub fn transfers(
     let mut elements = elements(code, tile, access, position, guard, z);
     elements.retain(|element| !element.guard.never());
     elements.into_iter().flat_map(|element| scalars(code, access, element)).collect()
-}
-
-/// Values that are zero until their transfers are performed.
-#[derive(Default)]
-pub struct Loads {
-    pub values: Vec<Complex>,
-    pub transfers: Vec<Transfer>,
-}
-
-impl Loads {
-    /// Adds a value, given the transfers that would fill it.
-    pub fn push(
-        &mut self,
-        code: &mut Code,
-        filling: impl FnOnce(&mut Code, &Complex) -> Vec<Transfer>,
-    ) {
-        let z = Complex { re: code.fresh_name().into(), im: code.fresh_name().into() };
-        let transfers = filling(code, &z);
-        let [re, im] = z.parts().map(|part| {
-            if transfers.iter().flat_map(|t| &t.values).all(|value| value.name != part.name) {
-                return Real::default();
-            }
-            code.line(format_args!("{} {} = 0;", code.value_type(), part.name));
-            part.clone()
-        });
-        self.values.push(Complex { re, im });
-        self.transfers.extend(transfers);
-    }
-
-    pub fn perform(self, code: &mut Code) -> Vec<Complex> {
-        perform(code, self.transfers, Way::Load);
-        self.values
-    }
-}
-
-/// Entries of a table that has them all.
-pub fn entries(code: &mut Code, access: &Access, indices: &[Index]) -> Vec<Complex> {
-    let mut loads = Loads::default();
-    for offset in indices.iter().cloned() {
-        loads.push(code, |code, z| {
-            let parts = vec![(0, z.re.clone()), (1, z.im.clone())];
-            scalars(code, access, Element { offset, guard: Guard::default(), parts })
-        });
-    }
-    loads.perform(code)
 }

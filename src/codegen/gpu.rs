@@ -7,7 +7,7 @@ use super::index::{Guard, Index};
 use super::stage::Butterfly;
 use super::transfer::{Transfer, Way, perform};
 use crate::planner::Launch;
-use crate::planner::pass::Pass;
+use crate::planner::pass::{Pass, Workers};
 use crate::planner::stages::exchange_points;
 
 pub fn item(code: &mut Code, launch: &Launch) -> Index {
@@ -40,7 +40,8 @@ fn compute(code: &mut Code, butterfly: &mut Butterfly) {
         return butterfly.compute(code);
     }
     let names: Vec<_> = (0..2 * butterfly.values.len()).map(|_| code.fresh_name()).collect();
-    code.line(format_args!("{} {};", code.value_type(), names.join(", ")));
+    // Some compilers go wrong if an undefined value crosses a barrier, used or not.
+    code.line(format_args!("{} {} = 0;", code.value_type(), names.join(" = 0, ")));
     code.when(&butterfly.active.clone(), |code| {
         butterfly.compute(code);
         let parts = butterfly.values.iter_mut().flat_map(|z| [&mut z.re, &mut z.im]);
@@ -51,7 +52,17 @@ fn compute(code: &mut Code, butterfly: &mut Butterfly) {
     });
 }
 
-pub fn pass(code: &mut Code, launch: &Launch, pass: &Pass, site: Site, items: u64, split: bool) {
+/// In a fused kernel a barrier lies between what `after_loads` writes and the pass's stores.
+pub fn pass(
+    code: &mut Code,
+    launch: &Launch,
+    pass: &Pass,
+    site: Site,
+    after_loads: impl FnOnce(&mut Code),
+) {
+    let Workers::Items { count: items, split } = pass.workers else {
+        unreachable!("lanes are a CPU's")
+    };
     let scalar_bytes = code.problem.precision.scalar_bytes();
     let most =
         (launch.exchange_bytes / scalar_bytes).saturating_sub(2 * exchange_points(&pass.stages).1);
@@ -62,9 +73,10 @@ pub fn pass(code: &mut Code, launch: &Launch, pass: &Pass, site: Site, items: u6
     let turns: &[&[usize]] = if split { &[&[0], &[1]] } else { &[&[0, 1]] };
     let item = item(code, launch);
 
+    let mut after_loads = Some(after_loads);
     let mut stores: Vec<Transfer> = Vec::new();
     for number in 0..pass.stages.len() {
-        code.renew_tables();
+        code.readers += 1;
         let (mut butterflies, loads) = fetch(code, &frame, number, &item, items);
         for (turn, parts) in turns.iter().enumerate().filter(|_| number > 0) {
             let of_turn = |all: &[Transfer]| {
@@ -82,11 +94,15 @@ pub fn pass(code: &mut Code, launch: &Launch, pass: &Pass, site: Site, items: u6
             ));
             perform(code, of_turn(&loads), Way::Load);
         }
-        if number == 0 {
+        if let Some(after_loads) = after_loads.take() {
             perform(code, loads, Way::Load);
+            after_loads(code);
         }
         butterflies.iter_mut().for_each(|butterfly| compute(code, butterfly));
         stores = butterflies.iter().flat_map(|butterfly| butterfly.deliver(code)).collect();
+    }
+    if pass.stages.len() == 1 && launch.fusion.is_some() {
+        code.line("barrier(CLK_GLOBAL_MEM_FENCE);");
     }
     perform(code, stores, Way::Store);
 }

@@ -4,6 +4,7 @@ use super::code::Code;
 use super::index::{Index, LANE};
 use super::transfer::{Array, Target, Transfer, Way, assign, runs, single};
 use super::value::Real;
+use crate::problem::Precision;
 
 const STAGING: &str = "cf_staging";
 
@@ -21,8 +22,7 @@ pub fn perform(code: &mut Code, transfers: &[Transfer], way: Way) {
 }
 
 fn lane_by_lane(code: &mut Code, transfers: &[Transfer], way: Way) {
-    let (lanes, staging) =
-        (code.lanes, Array { name: STAGING.into(), space: "private", half: false });
+    let (lanes, staging) = (code.lanes, Array::new(STAGING, "private"));
     let mut staged = transfers.to_vec();
     let mut vectors = Vec::new();
     for value in staged.iter_mut().flat_map(|transfer| &mut transfer.values) {
@@ -118,20 +118,39 @@ fn swizzle(lanes: impl Iterator<Item = u64>) -> String {
     lanes.fold(".s".into(), |text, lane| format!("{text}{lane:x}"))
 }
 
+/// The definitions that a kernel with lanes starts with.
+pub fn helpers(code: &Code) -> String {
+    let lanes = code.lanes;
+    let list = |lane: &dyn Fn(u64) -> u64| {
+        (0..lanes).map(|l| lane(l).to_string()).collect::<Vec<_>>().join(", ")
+    };
+    let mut text = format!("#define CF_VECTOR(n) {}##n\n", code.vector(1));
+    let integer = if code.problem.precision == Precision::Double { "ulong" } else { "uint" };
+    text += &format!("#define CF_MASK {integer}{lanes}\n");
+    for half in 0..2 {
+        text += &format!("#define CF_UNZIP{half} {}\n", list(&|l| 2 * l + half));
+        text += &format!(
+            "#define CF_ZIP{half} {}\n",
+            list(&|l| l / 2 + l % 2 * lanes + half * lanes / 2)
+        );
+    }
+    text + include_str!("../../kernels/vectors.cl")
+}
+
+fn pick(code: &mut Code, a: &str, b: &str, list: &str, half: usize) -> String {
+    code.value(&format!("CF_PICK({a}, {b}, CF_{list}{half})")).name.to_string()
+}
+
 /// Deals the scalars of `vectors` out in turn to as many new vectors.
 fn unzip(code: &mut Code, vectors: Vec<String>) -> Vec<String> {
     if vectors.len() == 1 {
         return vectors;
     }
-    let [even, odd] = ["even", "odd"].map(|which| {
-        let kind = code.value_type();
-        let pick = |two: &[String]| {
-            code.value(&format!("({kind})({}.{which}, {}.{which})", two[0], two[1]))
-        };
-        let picked = vectors.chunks(2).map(pick).map(|value| value.name.to_string()).collect();
-        unzip(code, picked)
-    });
-    even.into_iter().zip(odd).flat_map(<[String; 2]>::from).collect()
+    let (even, odd): (Vec<_>, Vec<_>) = vectors
+        .chunks(2)
+        .map(|two| [0, 1].map(|half| pick(code, &two[0], &two[1], "UNZIP", half)).into())
+        .unzip();
+    unzip(code, even).into_iter().zip(unzip(code, odd)).flat_map(<[String; 2]>::from).collect()
 }
 
 /// The inverse of `unzip`.
@@ -141,10 +160,8 @@ fn zip(code: &mut Code, vectors: Vec<String>) -> Vec<String> {
     }
     let [even, odd] =
         [0, 1].map(|first| zip(code, vectors[first..].iter().step_by(2).cloned().collect()));
-    let (kind, half) = (code.value_type(), code.lanes / 2);
-    let order = swizzle((0..half).flat_map(|lane| [lane, half + lane]));
-    let pairs = even.iter().zip(&odd).flat_map(|pair| [(pair, "lo"), (pair, "hi")]);
-    let merge =
-        |((a, b), which)| code.value(&format!("(({kind})({a}.{which}, {b}.{which})){order}"));
-    pairs.map(merge).map(|value| value.name.to_string()).collect()
+    even.iter()
+        .zip(&odd)
+        .flat_map(|(a, b)| [0, 1].map(|half| pick(code, a, b, "ZIP", half)))
+        .collect()
 }

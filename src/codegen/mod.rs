@@ -13,6 +13,7 @@ mod global;
 mod gpu;
 mod index;
 mod lanes;
+mod prefetch;
 mod program;
 mod source;
 mod stage;
@@ -26,10 +27,11 @@ pub use program::{Arg, ENTRY, Grid, Kernel, Program};
 
 use self::code::Code;
 use self::frame::Site;
+use self::index::Index;
 use self::tile::Tile;
 use crate::envelope::Mapping;
 use crate::planner::access::Place;
-use crate::planner::pass::{Pass, Role, Workers};
+use crate::planner::pass::{Role, Workers};
 use crate::planner::{Launch, Schedule};
 use crate::problem::Problem;
 
@@ -66,15 +68,35 @@ fn lone_pass(code: &mut Code, launch: &Launch) -> Grid {
     let tiles =
         only.dims.iter().filter(|dim| dim.role != Role::Batch).map(|dim| dim.tiles()).product();
     let group = code.integer("get_group_id(0)", [0, i32::MAX.into()], true);
-    let (block, number) = code.div_rem(&group, tiles);
-    let tile = Tile::new(code, only, &[(batch, transforms)], &block, &number);
-    pass(code, launch, only, Site { in_scratch: tile.clone(), tile });
-    Grid { batch_per_block: transforms, groups_per_block: tiles, extra_groups: 0 }
-}
-
-fn pass(code: &mut Code, launch: &Launch, pass: &Pass, site: Site) {
-    match pass.workers {
-        Workers::Items { count, split } => gpu::pass(code, launch, pass, site, count, split),
-        Workers::Lanes(_) => cpu::pass(code, pass, site),
+    let tile = |code: &mut Code, group: &Index| {
+        let (block, number) = match only.batch_first(code.problem.precision) && tiles > 1 {
+            false => code.div_rem(group, tiles),
+            true => {
+                let blocks = format!("(uint)(get_num_groups(0) / {tiles})");
+                let block = code.integer(
+                    &format!("(uint)({group}) % {blocks}"),
+                    [0, i32::MAX.into()],
+                    true,
+                );
+                (
+                    block,
+                    code.integer(
+                        &format!("(uint)({group}) / {blocks}"),
+                        [0, tiles as i64 - 1],
+                        true,
+                    ),
+                )
+            }
+        };
+        Tile::new(code, only, &[(batch, transforms)], &block, &number)
+    };
+    let own = tile(code, &group);
+    match code.mapping {
+        Mapping::Gpu => gpu::pass(code, launch, only, Site::new(own), |_| ()),
+        Mapping::Cpu => {
+            let next = tile(code, &(group + 1));
+            cpu::pass(code, only, own, next);
+        }
     }
+    Grid { batch_per_block: transforms, groups_per_block: tiles, extra_groups: 0 }
 }

@@ -1,8 +1,9 @@
 //! Wraps a kernel's body in its signature and all that must come before it.
 
-use super::code::Code;
-use super::fused;
+use super::code::{Code, PACK};
 use super::program::{Arg, ENTRY, Grid, Kernel};
+use super::{fused, lanes};
+use crate::envelope::Mapping;
 use crate::planner::Launch;
 use crate::problem::{CallbackScope, Precision};
 use crate::tables::Table;
@@ -61,14 +62,20 @@ fn callback_sources<'a>(code: &Code<'a>) -> Vec<&'a str> {
     sources
 }
 
-pub fn kernel(code: Code, launch: &Launch, grid: Grid) -> Kernel {
+pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
+    if !code.packed.is_empty() {
+        code.params.push((Arg::Table(Table::Pack(code.packed.clone())), PACK.into()));
+    }
     let (scalar, callbacks) = (code.vector(1), callback_sources(&code));
     let mut source = String::new();
     if code.problem.precision == Precision::Double {
         source += FP64;
     }
+    if code.mapping == Mapping::Cpu {
+        source += &lanes::helpers(&code);
+    }
     if launch.fusion.is_some() {
-        source += fused::HELPERS;
+        source += &fused::helpers(&code);
     }
     if !callbacks.is_empty() {
         source += &format!(
@@ -85,6 +92,10 @@ pub fn kernel(code: Code, launch: &Launch, grid: Grid) -> Kernel {
             source +=
                 &format!("__attribute__((reqd_work_group_size({}, 1, 1)))\n", launch.group_size)
         }
+    }
+    if code.mapping == Mapping::Cpu {
+        // Intel's compiler would run several items in one vector, each with its own exchanges.
+        source += "__attribute__((vec_type_hint(float4)))\n";
     }
     let params: Vec<String> =
         code.params.iter().map(|(arg, name)| format!("{} {name}", arg.kind(&code))).collect();

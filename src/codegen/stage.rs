@@ -3,11 +3,11 @@
 use super::butterfly;
 use super::code::Code;
 use super::frame::Frame;
-use super::global::{self, Loads};
+use super::global;
 use super::index::{Guard, Index};
 use super::program::Arg;
 use super::tile::Position;
-use super::transfer::{Transfer, Way, perform};
+use super::transfer::{Loads, Transfer, Way, perform};
 use super::twiddle::{Digit, Twiddles};
 use super::unpack::Pair;
 use super::value::{Complex, Real};
@@ -184,22 +184,22 @@ impl<'a> Butterfly<'a> {
     }
 
     fn multiply(&mut self, code: &mut Code, by: &Access, conjugate: bool) {
-        let mut loads = Loads::default();
-        for (z, position) in self.values.iter().zip(&self.positions) {
-            loads.push(code, |code, factor| match z.is_zero() {
-                true => Vec::new(),
-                false => global::transfers(
-                    code,
-                    &self.frame.site.tile,
-                    by,
-                    position,
-                    Guard::default(),
-                    factor,
-                ),
-            });
-        }
-        for (z, factor) in self.values.iter_mut().zip(loads.perform(code)) {
-            *z = code.multiply(z, &factor.conjugate_if(conjugate));
+        // All the factors at once would need as many registers again as the values.
+        const AT_ONCE: usize = 8;
+        let tile = &self.frame.site.tile;
+        for (values, positions) in
+            self.values.chunks_mut(AT_ONCE).zip(self.positions.chunks(AT_ONCE))
+        {
+            let mut loads = Loads::default();
+            for (z, position) in values.iter().zip(positions) {
+                loads.push(code, |code, factor| match z.is_zero() {
+                    true => Vec::new(),
+                    false => global::transfers(code, tile, by, position, Guard::default(), factor),
+                });
+            }
+            for (z, factor) in values.iter_mut().zip(loads.perform(code)) {
+                *z = code.multiply(z, &factor.conjugate_if(conjugate));
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::code::{Code, Name};
 use super::index::{Guard, Index};
 use super::lanes;
-use super::value::Real;
+use super::value::{Complex, Real};
 use crate::envelope::Mapping;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub struct Array {
     pub name: Name,
     pub space: &'static str,
     pub half: bool,
+    /// Global memory that the cache should forget first.
+    pub streams: bool,
 }
 
 /// A call of a callback, but for the element's index and the values.
@@ -48,6 +50,28 @@ pub struct Transfer {
 }
 
 impl Array {
+    pub fn new(name: impl Into<Name>, space: &'static str) -> Self {
+        Self { name: name.into(), space, half: false, streams: false }
+    }
+
+    /// The transfers of a point whose real part is at `offset`.
+    pub fn point(
+        &self,
+        offset: &Index,
+        part_stride: u64,
+        guard: &Guard,
+        z: &Complex,
+    ) -> Vec<Transfer> {
+        let transfer = |part: usize| Transfer {
+            target: Target::Array(self.clone()),
+            offset: offset + part as u64 * part_stride,
+            guard: guard.clone(),
+            values: vec![z.parts()[part].clone()],
+            part,
+        };
+        (0..2).filter(|_| !guard.never()).map(transfer).collect()
+    }
+
     /// An expression for scalar 0 of `offset`'s variable part, and the rest of `offset`.
     fn split(&self, code: &mut Code, offset: &Index) -> (Name, Index) {
         if self.space != "global" {
@@ -61,15 +85,21 @@ impl Array {
         (pointer, offset.constant.into())
     }
 
-    fn pointer(&self, code: &mut Code, offset: &Index) -> String {
+    pub fn pointer(&self, code: &mut Code, offset: &Index) -> String {
         let (base, rest) = self.split(code, offset);
         format!("{base} + ({rest})")
     }
 
     /// An expression for `count` scalars from `offset` on, which may be `aligned` to their size.
     pub fn read(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool) -> String {
+        if self.streams {
+            return format!("cf_stream_in{count}({})", self.pointer(code, offset));
+        }
         match self.lvalue(code, offset, count, aligned) {
             Some(lvalue) => lvalue,
+            None if !self.half => {
+                format!("CF_LOAD({count}, {}, {})", self.space, self.pointer(code, offset))
+            }
             None => {
                 format!("vload{}(0, {})", self.suffix(count, aligned), self.pointer(code, offset))
             }
@@ -77,8 +107,17 @@ impl Array {
     }
 
     pub fn write(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool, value: &str) {
+        if self.streams {
+            let pointer = self.pointer(code, offset);
+            return code.line(format_args!("cf_stream_out{count}({pointer}, {value});"));
+        }
         let line = match self.lvalue(code, offset, count, aligned) {
             Some(lvalue) => format!("{lvalue} = {value};"),
+            None if !self.half => format!(
+                "CF_STORE({count}, {}, {}, {value});",
+                self.space,
+                self.pointer(code, offset)
+            ),
             None => {
                 let pointer = self.pointer(code, offset);
                 format!("vstore{}({value}, 0, {pointer});", self.suffix(count, aligned))
@@ -220,5 +259,38 @@ pub fn perform(code: &mut Code, transfers: impl IntoIterator<Item = Transfer>, w
             (_, 1) => code.when(guard, |code| class.iter().for_each(|t| single(code, t, way))),
             _ => lanes::perform(code, &class, way),
         }
+    }
+}
+
+/// Values that are zero until their transfers are performed.
+#[derive(Default)]
+pub struct Loads {
+    pub values: Vec<Complex>,
+    pub transfers: Vec<Transfer>,
+}
+
+impl Loads {
+    /// Adds a value, given the transfers that would fill it.
+    pub fn push(
+        &mut self,
+        code: &mut Code,
+        filling: impl FnOnce(&mut Code, &Complex) -> Vec<Transfer>,
+    ) {
+        let z = Complex { re: code.fresh_name().into(), im: code.fresh_name().into() };
+        let transfers = filling(code, &z);
+        let [re, im] = z.parts().map(|part| {
+            if transfers.iter().flat_map(|t| &t.values).all(|value| value.name != part.name) {
+                return Real::default();
+            }
+            code.line(format_args!("{} {} = 0;", code.value_type(), part.name));
+            part.clone()
+        });
+        self.values.push(Complex { re, im });
+        self.transfers.extend(transfers);
+    }
+
+    pub fn perform(self, code: &mut Code) -> Vec<Complex> {
+        perform(code, self.transfers, Way::Load);
+        self.values
     }
 }

@@ -1,11 +1,10 @@
 //! Powers of a root of unity whose exponent is known only at run time.
 
 use super::code::Code;
-use super::global::entries;
-use super::index::Index;
+use super::index::{Guard, Index};
+use super::transfer::{Array, Loads};
 use super::value::Complex;
 use crate::envelope::Mapping;
-use crate::planner::access::{Access, Linear};
 use crate::tables::Table;
 
 /// Entries of a table that is sure to stay in the nearest cache.
@@ -22,6 +21,30 @@ pub struct Digit {
     pub fastest: bool,
 }
 
+impl Digit {
+    fn count(&self) -> u64 {
+        self.index.max() as u64 + 1
+    }
+
+    /// These powers of `w(order)` to the power of this digit.
+    fn load(&self, code: &mut Code, order: u64, powers: &[u64]) -> Vec<Complex> {
+        let (count, rows) = (self.count(), 0..powers.len() as u64);
+        let powers = powers.iter().map(|power| power * self.weight).collect();
+        let (table, entry, part_stride) = match self.index.lane_stride() {
+            0 => (Table::Roots { order, count, powers }, &self.index * 2, 1),
+            _ => (Table::PlanarRoots { order, count, powers }, self.index.clone(), count),
+        };
+        let array = Array::new(code.table(&table), "global");
+        let mut loads = Loads::default();
+        for row in rows {
+            loads.push(code, |_, z| {
+                array.point(&(&entry + 2 * row * count), part_stride, &Guard::default(), z)
+            });
+        }
+        loads.perform(code)
+    }
+}
+
 /// `w(order)` to the power of the sum of `digits`, and its powers.
 pub struct Twiddles {
     /// By power; those that are not loaded are made when first asked for.
@@ -32,27 +55,19 @@ impl Twiddles {
     /// `None` if all are 1. Powers below `count` may be asked for.
     pub fn load(code: &mut Code, order: u64, mut digits: Vec<Digit>, count: u64) -> Option<Self> {
         digits.retain(|digit| digit.index.max() > 0);
-        let size = |digit: &Digit| digit.index.max() as u64 + 1;
         let all =
-            code.mapping == Mapping::Cpu && digits.iter().all(|d| size(d) * count <= CPU_TABLE);
+            code.mapping == Mapping::Cpu && digits.iter().all(|d| d.count() * count <= CPU_TABLE);
         let powers: Vec<u64> = (1..count).filter(|power| all || power.is_power_of_two()).collect();
 
         let index = digits.iter().fold(Index::default(), |sum, d| sum + &d.index * d.weight);
         let whole = Digit { index, weight: 1, fastest: false };
         let in_order = digits.iter().all(|digit| digit.weight == 1 || !digit.fastest);
-        if digits.len() > 1 && in_order && size(&whole) * powers.len() as u64 <= SMALL_TABLE {
+        if digits.len() > 1 && in_order && whole.count() * powers.len() as u64 <= SMALL_TABLE {
             digits = vec![whole];
         }
 
-        let factors = digits.iter().map(|digit| {
-            let (count, scaled) = (size(digit), powers.iter().map(|p| p * digit.weight).collect());
-            let table =
-                Access::table(Table::Roots { order, count, powers: scaled }, Linear::default());
-            let rows: Vec<Index> =
-                (0..powers.len() as u64).map(|row| &digit.index + row * count).collect();
-            entries(code, &table, &rows)
-        });
-        let factors: Vec<Vec<Complex>> = factors.collect();
+        let factors: Vec<Vec<Complex>> =
+            digits.iter().map(|digit| digit.load(code, order, &powers)).collect();
         let products = factors
             .into_iter()
             .reduce(|a, b| a.iter().zip(&b).map(|(a, b)| code.multiply(a, b)).collect())?;

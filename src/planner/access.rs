@@ -1,6 +1,6 @@
 //! Where the points of a pass lie in global memory.
 
-use crate::problem::{Layout, Precision};
+use crate::problem::{Layout, Placement, Precision};
 use crate::tables::Table;
 
 /// A weighted sum of the coordinates of some dims, as `(dim, weight)`.
@@ -52,11 +52,13 @@ pub struct Term {
     pub taps: Vec<Tap>,
     /// Elements that exist along the axis.
     pub elements: u64,
+    /// `(n, low)`: where `low` is not 0, point `i` may instead be the conjugate of element `n - i`.
+    pub fold: Option<(u64, Linear)>,
 }
 
 impl Term {
     pub fn plain(index: Linear, len: u64) -> Self {
-        Self { index, len, stride: 1, taps: Vec::new(), elements: len }
+        Self { index, len, stride: 1, taps: Vec::new(), elements: len, fold: None }
     }
 
     /// Elements that one point takes up.
@@ -95,6 +97,15 @@ impl Access {
         Self::interleaved(Place::Table(table), vec![term])
     }
 
+    pub fn is_callers(&self) -> bool {
+        matches!(self.place, Place::Input | Place::Output)
+    }
+
+    pub fn shares_memory(&self, other: &Self, placement: Placement) -> bool {
+        self.place == other.place
+            || placement == Placement::InPlace && self.is_callers() && other.is_callers()
+    }
+
     /// Bytes from one element to the next in one of its buffers.
     fn element_bytes(&self, precision: Precision) -> u64 {
         let scalar = if self.half { 2 } else { precision.scalar_bytes() };
@@ -106,6 +117,12 @@ impl Access {
         let buffers = if self.layout == Layout::Planar { 2 } else { 1 };
         let elements: u64 = self.terms.iter().map(Term::width).product();
         buffers * elements * self.element_bytes(precision)
+    }
+
+    /// Of a table or spectrum.
+    pub fn span_bytes(&self, precision: Precision) -> u64 {
+        let last: u64 = self.terms.iter().map(|term| (term.elements - 1) * term.stride).sum();
+        (last + 1) * self.element_bytes(precision)
     }
 
     /// Bytes of one point that lie together.

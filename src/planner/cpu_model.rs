@@ -7,6 +7,7 @@ use super::tiles::{Strides, filled, tile_count};
 use crate::envelope::Envelope;
 use crate::problem::{Precision, Problem};
 
+pub const CACHE_LINE_BYTES: u64 = 64;
 const INSTRUCTIONS_PER_CYCLE: f64 = 2.5;
 /// Bytes that a core streams in a cycle from shared cache or memory, and from its second level.
 const SHARED_RATE: f64 = 17.0;
@@ -37,10 +38,7 @@ pub enum Crossing {
 
 /// Vectors of complex points that a stage works on.
 fn vectors(stage: &Stage, lanes: u64) -> f64 {
-    let rounds = |(i, l): (usize, &super::pass::Loop)| {
-        l.extent.div_ceil(if i == 0 { lanes } else { l.block })
-    };
-    (stage.loops.iter().enumerate().map(rounds).product::<u64>() * stage.legs) as f64
+    (stage.turns(lanes) * stage.legs) as f64
 }
 
 impl Cpu {

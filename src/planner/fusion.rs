@@ -43,7 +43,6 @@ pub fn share(cuts: &[(usize, u64)], dims: &[Dim], dim: usize) -> u64 {
 pub fn cut_dims(sweeps: &[Placed], problem: &Problem) -> Option<Vec<usize>> {
     let accesses: Vec<&Access> =
         sweeps.iter().flat_map(|sweep| [&sweep.load, &sweep.store]).collect();
-    let callers = |access: &Access| matches!(access.place, Place::Input | Place::Output);
     let touches = |place| accesses.iter().any(|access| access.place == place);
     if problem.placement == Placement::Overlapping
         && touches(Place::Input)
@@ -51,9 +50,7 @@ pub fn cut_dims(sweeps: &[Placed], problem: &Problem) -> Option<Vec<usize>> {
     {
         return None;
     }
-    let aliased = |a: &Access, b: &Access| {
-        a.place == b.place || problem.placement == Placement::InPlace && callers(a) && callers(b)
-    };
+    let aliased = |a: &Access, b: &Access| a.shares_memory(b, problem.placement);
     // A piece must lie in the same place whenever a buffer holds it, or it would overwrite others.
     let stays = |dim: usize| {
         let stride = |access: &Access| access.byte_stride(dim, problem.precision);
@@ -67,7 +64,7 @@ pub fn cut_dims(sweeps: &[Placed], problem: &Problem) -> Option<Vec<usize>> {
     };
     let dims: Vec<usize> = (0..first.len()).filter(idle).collect();
     // Layouts that differ inside a piece could still reach into the next, unless it is outermost.
-    let alike = |a: &Access, b: &Access| a.layout == b.layout || callers(a);
+    let alike = |a: &Access, b: &Access| a.layout == b.layout || a.is_callers();
     let uniform = accesses.iter().all(|a| accesses.iter().all(|b| !aliased(a, b) || alike(a, b)));
     (uniform && dims.iter().all(|&dim| stays(dim))).then_some(dims)
 }

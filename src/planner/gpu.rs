@@ -128,9 +128,10 @@ pub fn launch(shapes: &[&Shape], group_size: u64, resident: u64, cycles: f64, gp
 
 /// The best `count` launches of a sweep by itself.
 pub fn launches(shapes: &[Shape], gpu: &Gpu, count: usize) -> Vec<Launch> {
-    let timed = shapes.iter().map(|shape| {
-        let resident = gpu.resident(&shape.profile, shape.profile.items);
-        (gpu.launch_cycles(&shape.profile, resident), resident, shape)
+    let timed = shapes.iter().flat_map(|shape| {
+        let residents = gpu.residents(&shape.profile, shape.profile.items);
+        residents
+            .map(move |resident| (gpu.launch_cycles(&shape.profile, resident), resident, shape))
     });
     let mut ranked: Vec<(f64, u64, &Shape)> = timed.collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));

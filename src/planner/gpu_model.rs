@@ -4,6 +4,8 @@
 //! units. A unit hides one group's waiting behind other groups' work, as far as its registers and
 //! local memory hold several. The constants are fitted to an H100 with `clfft tune`.
 
+use std::ops::RangeInclusive;
+
 use super::pass::{Pass, Radix, Stage, Step};
 use super::radices::operations_per_point;
 use super::stages::exchange_points;
@@ -15,11 +17,11 @@ use crate::problem::{Precision, Problem};
 const SHARED_RATE: f64 = 12.9;
 const SOLO_RATE: f64 = 56.0;
 /// The time of a sweep whose data stays in the last-level cache, over one through memory.
-const CACHED_SHARE: f64 = 0.62;
+const CACHED_SHARE: f64 = 0.6;
 const INSTRUCTIONS_PER_CYCLE: f64 = 110.0;
 const MEMORY_LATENCY: f64 = 1500.0;
 const BARRIER_CYCLES: f64 = 60.0;
-const LAUNCH_CYCLES: f64 = 4000.0;
+const LAUNCH_CYCLES: f64 = 7000.0;
 /// Starting a group, however small.
 const GROUP_CYCLES: f64 = 150.0;
 /// Taking a ticket and seeing that the work before it is done.
@@ -50,8 +52,8 @@ struct StageDemand {
     butterflies: u64,
     legs: u64,
     instructions: f64,
-    /// Cycles of the load-store units for 32 items, apart from the exchanges.
-    accesses: f64,
+    /// As `Profile::accesses`, but for the exchanges.
+    accesses: [f64; 3],
     exchanges: f64,
 }
 
@@ -73,7 +75,11 @@ pub struct Profile {
     pub registers: u64,
     pub local_bytes: u64,
     pub instructions: f64,
-    pub access_cycles: f64,
+    /// Words that items read from tables, move through global memory, permute, and exchange.
+    /// A narrow global access counts as a whole cache line.
+    pub accesses: [f64; 4],
+    /// Of the tables that multiply its points: the tile's share, and the whole.
+    pub factor_bytes: [u64; 2],
     pub barriers: u64,
     /// Of the load and of the store: bytes moved, bytes that lie together in the tile and across
     /// neighbouring items, and whether those start on a cache sector.
@@ -145,11 +151,23 @@ impl Gpu {
             bytes: [0, 1].map(|end| (points[end] * sides[end].point) as f64 * filled(&tile.dims)),
             item_run: [0, 1].map(|end| sides[end].across_items(ends[end])),
             aligned: [0, 1].map(|end| sides[end].aligned(&tile.dims, tile_run[end], 32)),
+            factor_bytes: tile.factors().fold([0; 2], |[share, whole], by| {
+                let spanned = |&dim: &usize| by.byte_stride(dim, self.precision) < u64::MAX;
+                let widest = |dim: usize| {
+                    tile.stages
+                        .iter()
+                        .map(|s| s.extents[dim][0] * s.extents[dim][1])
+                        .fold(1, u64::max)
+                };
+                let points: u64 = (0..tile.dims.len()).filter(spanned).map(widest).product();
+                let span = by.span_bytes(self.precision);
+                [share + span.min(points * self.precision.complex_bytes()), whole + span]
+            }),
             tile_run,
             ..Profile::default()
         };
         let stage_demand = |(index, stage): (usize, &Stage)| {
-            let (mut arithmetic, mut loads, mut others) = (0.0, 0.0, 2.0);
+            let (mut arithmetic, mut loads, mut others, mut permuted) = (0.0, 0.0, 2.0, 0.0);
             for step in stage.steps.iter() {
                 let (operations, lookups, indexing) = match step {
                     Step::Radix(radix) => {
@@ -158,7 +176,10 @@ impl Gpu {
                     }
                     Step::Unpack(_) => (6.0, 0.5, 4.0),
                     Step::Multiply { .. } | Step::RaderProduct { .. } => (4.0, 1.0, 0.0),
-                    Step::Scatter(_) | Step::Gather(_) => (0.0, 2.5, 4.0),
+                    Step::Scatter(_) | Step::Gather(_) => {
+                        permuted += 1.0;
+                        (0.0, 0.5, 4.0)
+                    }
                     Step::Weigh { .. } | Step::Double => (1.0, 0.0, 0.0),
                 };
                 arithmetic += operations;
@@ -178,7 +199,7 @@ impl Gpu {
                 butterflies: stage.butterflies(),
                 legs: stage.legs,
                 instructions: legs * (arithmetic * width / 2.0 + loads + others + indexing),
-                accesses: legs * (loads * width + globals),
+                accesses: [loads * width, globals, permuted * width].map(|words| legs * words),
                 exchanges: legs * outside.iter().filter(|&&outside| !outside).count() as f64,
             }
         };
@@ -202,8 +223,8 @@ impl Gpu {
             profile.held = profile.held.max(rounds * stage.legs);
             profile.instructions +=
                 slots * (stage.instructions + stage.exchanges * (turns - 1) as f64);
-            profile.access_cycles +=
-                slots / 32.0 * (stage.accesses + stage.exchanges * (complex / 4) as f64);
+            let each = stage.accesses.into_iter().chain([stage.exchanges * (complex / 4) as f64]);
+            profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);
         }
         let data = profile.held * complex / 4;
         profile.registers = match self.caps_registers {
@@ -224,13 +245,27 @@ impl Gpu {
         (self.unit_registers / (warps * self.lockstep) / 8 * 8).min(MOST_REGISTERS)
     }
 
-    /// How many groups a compute unit can run at once.
-    pub fn resident(&self, profile: &Profile, group_size: u64) -> u64 {
+    /// How many groups a compute unit can run at once, registers aside.
+    fn most_resident(&self, profile: &Profile, group_size: u64) -> u64 {
         let by_items = MOST_RESIDENT_ITEMS / group_size.next_multiple_of(self.lockstep);
         // Some of the same memory must be left to cache the tables and the loads in flight.
         let by_local = self.unit_local_bytes * 7 / 8 / (profile.local_bytes + 1024);
         let wanted = profile.tiles.div_ceil(self.units);
-        let most = by_items.min(by_local).min(MOST_RESIDENT_GROUPS).min(wanted);
+        by_items.min(by_local).min(MOST_RESIDENT_GROUPS).min(wanted).max(1)
+    }
+
+    /// `resident`, and one more if the compiler can be made to squeeze the registers.
+    pub fn residents(&self, profile: &Profile, group_size: u64) -> RangeInclusive<u64> {
+        let resident = self.resident(profile, group_size);
+        resident
+            ..=self
+                .most_resident(profile, group_size)
+                .min(resident + u64::from(self.caps_registers))
+    }
+
+    /// How many groups a compute unit can run at once.
+    pub fn resident(&self, profile: &Profile, group_size: u64) -> u64 {
+        let most = self.most_resident(profile, group_size);
         let fits = |&resident: &u64| self.registers_each(group_size, resident) >= profile.registers;
         (1..=most).rev().find(fits).unwrap_or(1)
     }
@@ -275,7 +310,10 @@ impl Gpu {
         let available = self.registers_each(group_size, resident);
         let spill = 1.0 + 8.0 * (profile.registers as f64 / available as f64 - 1.0).max(0.0);
         let arithmetic = spill * profile.instructions / INSTRUCTIONS_PER_CYCLE;
-        let core = blend(&[arithmetic, profile.access_cycles]) + GROUP_CYCLES;
+        let core = blend(&[
+            arithmetic,
+            (profile.accesses.iter().sum::<f64>() + 4.0 * profile.accesses[2]) / 32.0,
+        ]) + GROUP_CYCLES;
         // Few items cannot keep the pipelines full.
         let alone = core * (192.0 / profile.items.max(32) as f64).max(1.0);
         let latency = wait

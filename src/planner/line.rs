@@ -82,15 +82,6 @@ impl Line {
         Self { signal: Signal::Paired, ..Self::complex(n / 2, time, frequency) }
     }
 
-    /// Points of the whole spectrum.
-    pub fn spectrum_len(&self) -> u64 {
-        match self.signal {
-            Signal::Complex => self.n,
-            Signal::Paired => self.n + 1,
-            Signal::Odd => self.n / 2 + 1,
-        }
-    }
-
     /// A sine transform of types II to IV is the cosine one with every other sample negated and
     /// the spectrum reversed.
     fn trig(kind: Trig, n: u64) -> Self {

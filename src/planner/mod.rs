@@ -25,6 +25,7 @@ mod sweep;
 pub mod tickets;
 mod tiles;
 
+pub use cpu_model::CACHE_LINE_BYTES;
 pub use describe::TRAITS;
 pub use schedule::{Launch, Schedule};
 pub use search::candidates;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::access::{Access, Linear};
+use crate::problem::{Precision, Problem};
 
 /// One index of the data: a whole axis, one digit of a factored axis, or a repeat.
 /// All passes of a schedule number their dims alike; one that a pass does not use has extent 1.
@@ -206,6 +207,13 @@ impl Stage {
         self.loops.iter().map(|l| l.extent).product()
     }
 
+    /// Of a CPU's innermost loop.
+    pub fn turns(&self, lanes: u64) -> u64 {
+        let turns =
+            |(i, l): (usize, &Loop)| l.extent.div_ceil(if i == 0 { lanes } else { l.block });
+        self.loops.iter().enumerate().map(turns).product()
+    }
+
     pub fn points(&self) -> u64 {
         self.extents.iter().flatten().product()
     }
@@ -241,6 +249,28 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// The tables that its points are multiplied by.
+    pub fn factors(&self) -> impl Iterator<Item = &Access> {
+        self.steps().filter_map(|step| match step {
+            Step::Multiply { by, .. } | Step::RaderProduct { by, .. } => Some(by),
+            _ => None,
+        })
+    }
+
+    /// Whether tiles that run at the same time should be neighbours in the batch: because they
+    /// are in memory, or because they then share their part of a large table.
+    pub fn batch_first(&self, precision: Precision) -> bool {
+        const LARGE_TABLE_BYTES: u64 = 2 << 20;
+        let split = (0..self.dims.len()).filter(|&dim| self.dims[dim].tiles() > 1);
+        let nearest = split.min_by_key(|&dim| self.load.byte_stride(dim, precision));
+        nearest.is_some_and(|dim| self.dims[dim].role == Role::Batch)
+            || self.factors().any(|by| by.span_bytes(precision) >= LARGE_TABLE_BYTES)
+    }
+
+    pub fn overwrites_its_load(&self, problem: &Problem) -> bool {
+        self.load.shares_memory(&self.store, problem.placement)
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.stages.iter().flat_map(|stage| stage.steps.iter())
     }

@@ -97,6 +97,20 @@ impl Split {
         line.signal == Signal::Paired && self.factors.len() > 1
     }
 
+    /// Whether an odd real line keeps only the lower half of its first factor's frequencies. The
+    /// rest of the spectrum follows by symmetry.
+    pub fn halves(&self, line: &Line) -> bool {
+        let crops = matches!(self.scheme, Scheme::Factors { first, .. } if first != First::Rader);
+        line.signal == Signal::Odd
+            && crops
+            && (self.factors.len() == 1 || line.frequency.taps.is_empty())
+    }
+
+    /// Whether its last pass relies on the line's symmetry, which another axis would spoil.
+    fn needs_symmetry(&self, line: &Line) -> bool {
+        self.factors.len() > 1 && (self.mirrors(line) || self.halves(line))
+    }
+
     fn outlines(&self, line: &Line, along_memory: bool) -> Vec<Outline> {
         let count = self.factors.len();
         let traffic = self.factors.iter().product::<u64>() as f64 / line.n as f64;
@@ -269,7 +283,8 @@ pub fn routes(lines: &[Line], room: &Room) -> Vec<Route> {
         for split in splits(line, room) {
             let added = split.outlines(line, room.contiguous && index == 0);
             for partial in &beam {
-                let open = partial.route.last().is_some_and(|s| !s.mirrors(&lines[index - 1]));
+                let open =
+                    partial.route.last().is_some_and(|s| !s.needs_symmetry(&lines[index - 1]));
                 grown.extend(partial.extended(&split, &added, false, room));
                 if open && room.shareable {
                     grown.extend(partial.extended(&split, &added, true, room));

@@ -20,6 +20,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::problem::{Kind, Placement, Problem};
 
 const MOST_FUSED_PASSES: usize = 3;
+const LEAST_TILE_POINTS: u64 = 16;
 /// Items in one launch, so that a device with 32-bit sizes can count them.
 const MOST_ITEMS: u64 = 1 << 31;
 /// Pieces in one fused launch, each of which needs counters.
@@ -195,10 +196,16 @@ pub fn candidates(problem: &Problem, envelope: &Envelope, count: usize) -> Resul
     let lines = lines(problem, problem.kind == Kind::HermitianToReal);
     let most_scratch = envelope.max_buffer_bytes.min(problem.scratch_cap.unwrap_or(u64::MAX));
     let mut found = Vec::new();
-    for route in routes(&lines, &search.room(lines.first().map(|line| line.axis))) {
-        let buffers = buffers::assign(problem, sweep::sweeps(problem, &route, batch), most_scratch);
-        let sequences = search.sequences(&buffers.sweeps);
-        found.extend(sequences.into_iter().map(|launches| search.schedule(launches, &buffers)));
+    let mut room = search.room(lines.first().map(|line| line.axis));
+    // Routes are chosen by a rough size, so all of them may turn out too large.
+    while found.is_empty() && room.tile_points >= LEAST_TILE_POINTS {
+        for route in routes(&lines, &room) {
+            let buffers =
+                buffers::assign(problem, sweep::sweeps(problem, &route, batch), most_scratch);
+            let sequences = search.sequences(&buffers.sweeps);
+            found.extend(sequences.into_iter().map(|launches| search.schedule(launches, &buffers)));
+        }
+        room.tile_points /= 2;
     }
     let Some(least_scratch) = found.iter().map(|schedule| schedule.scratch_bytes).min() else {
         let text = "no schedule fits this device's work-groups and local memory";

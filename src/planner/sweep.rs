@@ -101,6 +101,9 @@ struct Digits<'a> {
     line: &'a Line,
     split: &'a Split,
     base: usize,
+    /// The points stay in the order of time until the schedule's last sweep, which changes
+    /// buffers anyway. Reordering any earlier would take a second scratch buffer.
+    defers: bool,
 }
 
 impl Digits<'_> {
@@ -108,10 +111,23 @@ impl Digits<'_> {
         &self.split.factors
     }
 
+    /// The factors once `done` of them are transformed.
+    fn kept(&self, done: usize) -> Vec<u64> {
+        let mut kept = self.factors().to_vec();
+        if done > 0 && self.split.halves(self.line) {
+            kept[0] = kept[0] / 2 + 1;
+        }
+        kept
+    }
+
     /// The index along the line. A digit `i` weighs as in a frequency if `as_frequency(i)`, and
     /// otherwise as in a time, where the first factor is the highest digit.
-    fn index(&self, digits: Range<usize>, as_frequency: impl Fn(usize) -> bool) -> Linear {
-        let factors = self.factors();
+    fn index(
+        &self,
+        factors: &[u64],
+        digits: Range<usize>,
+        as_frequency: impl Fn(usize) -> bool,
+    ) -> Linear {
         let below = |i: usize| if as_frequency(i) { &factors[..i] } else { &factors[i + 1..] };
         Linear(digits.map(|i| (self.base + i, below(i).iter().product())).collect())
     }
@@ -119,27 +135,27 @@ impl Digits<'_> {
     /// Where the points lie once `done` factors are transformed.
     fn position(&self, done: usize) -> Linear {
         let count = self.factors().len();
-        self.index(0..count, |i| match self.split.scheme {
-            Scheme::Factors { .. } => done > 0,
+        self.index(&self.kept(done), 0..count, |i| match self.split.scheme {
+            Scheme::Factors { .. } => done > 0 && !self.defers,
             Scheme::Palindrome => i.min(count - 1 - i) < done,
             Scheme::Bluestein => false,
         })
     }
 
+    /// The frequency that the first `done` factors make.
+    fn frequency(&self, done: usize) -> Linear {
+        self.index(self.factors(), 0..done, |_| true)
+    }
+
     fn butterflies(&self, digit: usize) -> Radix {
         let n = self.factors()[digit];
         let outer_len = self.factors()[..digit].iter().product();
-        Radix {
-            outer: self.index(0..digit, |_| true),
-            outer_len,
-            ..transform(self.base + digit, n, n)
-        }
+        Radix { outer: self.frequency(digit), outer_len, ..transform(self.base + digit, n, n) }
     }
 
     fn factor_steps(&self, digit: usize) -> Vec<Step> {
         let (dim, n) = (self.base + digit, self.factors()[digit]);
-        let halved = self.factors().len() == 1 && self.line.signal == Signal::Odd;
-        let wanted = if halved { self.line.spectrum_len() } else { n };
+        let wanted = self.kept(digit + 1)[digit];
         match self.split.scheme {
             Scheme::Factors { first: First::Rader, .. } if digit == 0 => rader(dim, n),
             Scheme::Factors { first: First::Bluestein(length), .. } if digit == 0 => {
@@ -182,12 +198,12 @@ impl Digits<'_> {
             sweep.load[line.axis] = Term::plain(index.clone(), line.n);
             return self.finish(index, self.base, sweep);
         };
-        for (i, &factor) in self.factors().iter().enumerate() {
+        for (i, factor) in self.kept(digits.start).into_iter().enumerate() {
             let swapped = self.split.scheme == Scheme::Palindrome && i + 1 + digits.start == count;
             let owned = digits.contains(&i) || swapped && i > digits.start;
             sweep.dims[self.base + i] = if owned { Dim::owned(factor) } else { Dim::lines(factor) };
         }
-        let length = self.factors().iter().product();
+        let length = |done| self.kept(done).iter().product();
         let (mut from, mut to) = (self.position(digits.start), self.position(digits.end));
         if number == 0 {
             sweep.steps.extend(line.time.ramp.clone().map(|ramp| multiply(ramp, from.clone())));
@@ -202,17 +218,35 @@ impl Digits<'_> {
             from = self.mirror(line.n / self.factors()[count - 1], top, sweep);
             to = from.clone();
         }
-        sweep.load[line.axis] =
-            if number == 0 { end_term(&line.time, from) } else { Term::plain(from, length) };
-        let stored = if number + 1 == passes.len() { line.n } else { length };
+        sweep.load[line.axis] = if number == 0 {
+            end_term(&line.time, from)
+        } else {
+            Term::plain(from, length(digits.start))
+        };
+        let stored = if number + 1 == passes.len() { line.n } else { length(digits.end) };
         sweep.store[line.axis] = Term::plain(to.clone(), stored);
-        let reorders = matches!(self.split.scheme, Scheme::Factors { .. }) && number == 0;
-        let folds =
-            number == 0 && !line.time.taps.is_empty() || last && !line.frequency.taps.is_empty();
+        let reorders =
+            matches!(self.split.scheme, Scheme::Factors { .. }) && number == 0 && !self.defers;
+        let folds = number == 0 && !line.time.taps.is_empty()
+            || last && (!line.frequency.taps.is_empty() || self.split.halves(line));
         sweep.moves |= passes.len() > 1 && (reorders || folds);
         if last {
-            self.finish(to, top, sweep);
+            let halved = self.split.halves(line) && count > 1;
+            self.finish(if halved { self.frequency(count) } else { to }, top, sweep);
+            sweep.store[line.axis].fold = halved.then(|| (line.n, Linear::of(self.base)));
         }
+    }
+
+    /// Makes `sweep` put the frequencies of a line that `defers` in order.
+    fn reorder(&self, sweep: &mut Sweep) {
+        let (axis, count) = (self.line.axis, self.factors().len());
+        if sweep.dims[axis] != Dim::UNUSED {
+            sweep.dims[axis] = Dim::UNUSED;
+            (self.base..).zip(self.factors()).for_each(|(dim, &n)| sweep.dims[dim] = Dim::lines(n));
+            sweep.load[axis].index = self.position(count);
+        }
+        sweep.store[axis].index = self.frequency(count);
+        sweep.moves = true;
     }
 
     /// Puts the `lines` lower frequencies in one mirrored dim, and gives the whole frequency.
@@ -260,8 +294,14 @@ fn forward(problem: &Problem, lines: &[Line], route: &Route, batch: u64) -> Vec<
     let mut base = lens.len();
     let dim_count = base + route.iter().map(dims_of).sum::<usize>();
     let mut sweeps: Vec<Sweep> = Vec::new();
+    let mut deferred = Vec::new();
     for (line, split) in lines.iter().zip(route) {
-        let digits = Digits { line, split, base };
+        let defers = problem.kind == Kind::HermitianToReal
+            && line.axis > 0
+            && line.frequency.len == line.n
+            && matches!(split.scheme, Scheme::Factors { .. })
+            && split.passes().len() > 1;
+        let digits = Digits { line, split, base, defers };
         let start = sweeps.len() - usize::from(split.shares_pass);
         for number in 0..digits.pass_count() {
             if start + number == sweeps.len() {
@@ -275,6 +315,10 @@ fn forward(problem: &Problem, lines: &[Line], route: &Route, batch: u64) -> Vec<
         }
         lens[line.axis] = line.frequency.elements;
         base += dims_of(split);
+        deferred.extend(defers.then_some(digits));
+    }
+    if let Some(last) = sweeps.last_mut() {
+        deferred.iter().for_each(|digits| digits.reorder(last));
     }
     if sweeps.is_empty() { vec![Sweep::copy(&lens, dim_count)] } else { sweeps }
 }

@@ -11,6 +11,7 @@ mod progress;
 mod reference;
 mod report;
 mod signal;
+mod tune;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -42,6 +43,9 @@ enum Command {
     Bench(bench::Options),
     /// Print the tables and draw the chart of a saved benchmark
     Report(report::Options),
+    /// Time the kernels that the planner chooses among, as CSV for fitting its cost model
+    #[command(after_help = CASE_HELP)]
+    Tune(tune::Options),
     #[command(hide = true)]
     Worker(bench::worker::Options),
 }
@@ -54,6 +58,7 @@ fn main() -> ExitCode {
         Command::Check(options) => check::run(&options, out),
         Command::Bench(options) => bench::run(&options, out),
         Command::Report(options) => report::run(options, out),
+        Command::Tune(options) => tune::run(&options, out),
         Command::Worker(options) => bench::worker::serve(&options),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
