@@ -5,7 +5,11 @@ CARGO_TARGET_DIR ?= target
 SAMPLE ?= 300
 SEED ?= 1
 # Paths reach the recipes through the environment, where spaces and quotes are harmless.
-export PREFIX LIBDIR DESTDIR CARGO_TARGET_DIR IMAGE
+export PREFIX LIBDIR DESTDIR CARGO_TARGET_DIR
+# A dollar in the image's name is text too. Inner makes get their variables from the environment.
+override IMAGE := $(value IMAGE)
+export IMAGE
+MAKEOVERRIDES =
 
 # Tests and examples use the product as users do: installed, here under build/prefix.
 STAGE = "$$PWD/build/prefix"

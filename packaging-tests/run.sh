@@ -58,6 +58,12 @@ demo_filters_a_file_and_refuses_bad_ones() {
     refused examples/lowpass missing.png
 }
 
+make_demo_takes_any_file_name() {
+    local image="$work/\$(error expanded) \$5 'flat'.pgm"
+    cp "$work/flat.pgm" "$image"
+    make demo IMAGE="$image" | grep -F "$image, 6 x 4"
+}
+
 # consume PROJECT OPTION: builds and runs one of the CMake projects beside this script.
 consume() {
     local build
@@ -98,6 +104,7 @@ for check in \
     pkg_config_links_the_shared_library \
     pkg_config_links_the_static_library \
     demo_filters_a_file_and_refuses_bad_ones \
+    make_demo_takes_any_file_name \
     cmake_finds_a_moved_tree \
     arrayfire_takes_the_folder_or_a_link_to_it \
     deb_stands_in_for_debians_packages \

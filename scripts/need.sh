@@ -42,6 +42,7 @@ want_group() {
     deb) want dpkg-dev "Debian's packaging tools" program dpkg-shlibdeps ;;
     fftw) want libfftw3-dev "FFTW" header fftw3.h ;;
     pip) want python3-pip "pip" python3 -m pip --version ;;
+    oclgrind) want oclgrind "Oclgrind, an OpenCL simulator" program oclgrind ;;
     rusticl)
         # Not the driver itself, which would become every program's.
         for package in $(apt-cache depends mesa-opencl-icd | awk '$1 == "Depends:" { print $2 }'); do
@@ -58,8 +59,6 @@ want_group() {
         ;;
     test)
         want binutils "nm and readelf" program readelf
-        want oclgrind "Oclgrind, an OpenCL simulator" program oclgrind
-        want valgrind "Valgrind" program valgrind
         want locales "the definitions of locales" test -e /usr/share/i18n/locales/de_DE
         ;;
     clients)
