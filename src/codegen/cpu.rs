@@ -90,7 +90,7 @@ pub fn pass(code: &mut Code, pass: &Pass, tile: Tile, next: Tile) {
 
     let turns: Vec<u64> = pass.stages.iter().map(|stage| stage.turns(code.lanes)).collect();
     let mut sides = vec![Lines::new(code, next.clone(), &pass.load, &tile_extents(&pass.dims))];
-    if !pass.overwrites_its_load(problem) {
+    if !pass.load.shares_memory(&pass.store, problem.placement) {
         sides.push(Lines::new(code, next, &pass.store, &pass.stages[last].extents));
     }
     let shares: Vec<_> = sides.iter().map(|lines| spread(lines.count(), &turns)).collect();

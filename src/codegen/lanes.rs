@@ -34,6 +34,10 @@ fn lane_by_lane(code: &mut Code, transfers: &[Transfer], way: Way) {
         vectors.push((vector, start));
     }
     code.reserve(STAGING, "private", vectors.len() as u64 * lanes);
+    if transfers.iter().all(|transfer| matches!(transfer.target, Target::Array(_))) {
+        // It would become gathers, which are slower still.
+        code.line("#pragma clang loop vectorize(disable)");
+    }
     code.repeat(LANE, lanes, |code, _| {
         code.when(&transfers[0].guard, |code| staged.iter().for_each(|t| single(code, t, way)));
     });

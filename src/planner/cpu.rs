@@ -116,11 +116,17 @@ impl Tile<'_> {
         self.cpu.crossing_cycles(stage, self.lanes, crossing)
     }
 
+    /// Cycles for `stage` to load from global memory, at end 0, or to store there.
+    fn end(&self, stage: &Stage, extents: &[Extent], end: usize) -> f64 {
+        self.crossing(stage, extents, self.contiguous(end), end == 1)
+            + self.cpu.end_cycles(stage, self.dims, self.sides[end], self.lanes)
+    }
+
     /// `chain` followed by `next`, with the exchange between them contiguous for one of the two.
     fn append(&self, chain: &Chain, next: &Stage) -> Chain {
         let mut stages = chain.stages.clone();
         let link = match stages.last_mut() {
-            None => self.crossing(next, &tile_extents(self.dims), self.contiguous(0), false),
+            None => self.end(next, &tile_extents(self.dims), 0),
             Some(last) => {
                 let cost = |along: Coord| {
                     let write = self.crossing(last, &last.extents, Some(along), true);
@@ -160,7 +166,7 @@ impl Tile<'_> {
         let detour = copy.map(|copy| self.append(&chain, &copy));
         cheapest(detour.into_iter().chain([chain]).filter_map(|mut chain| {
             let last = chain.stages.last()?;
-            chain.cycles += self.crossing(last, &last.extents, self.contiguous(1), true);
+            chain.cycles += self.end(last, &last.extents, 1);
             Some(chain)
         }))
     }
@@ -185,7 +191,7 @@ pub fn launches(sweep: &Placed, cpu: &Cpu, count: usize) -> Vec<Launch> {
     let strides = |access| Strides::new(access, &sweep.dims, cpu.precision);
     let (load, store) = (strides(&sweep.load), strides(&sweep.store));
     let sides = [&load, &store];
-    let stagings = stagings(&sweep.steps, &sweep.dims, &[16, 8]);
+    let stagings = stagings(&sweep.steps, &sweep.dims, &[16, 12, 8]);
     let tiles = growing(&sweep.dims, sides, cpu.tile_points());
     let mut found: Vec<Launch> = Vec::new();
     // Narrower vectors are only for tiles that cannot fill wider ones.

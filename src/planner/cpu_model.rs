@@ -1,22 +1,25 @@
-//! The cost model of a CPU, in clock cycles of one core. The constants are fitted to a Zen 5 core
-//! under PoCL with `clfft tune`.
+//! The cost model of a CPU, in clock cycles of one core. The constants were chosen to match
+//! `clfft tune` on a Zen 4 core under PoCL.
 
-use super::pass::{Pass, Stage, Step};
+use super::pass::{Dim, Pass, Role, Stage, Step};
 use super::radices::operations_per_point;
 use super::tiles::{Strides, filled, tile_count};
 use crate::envelope::Envelope;
-use crate::problem::{Precision, Problem};
+use crate::problem::{Placement, Precision, Problem};
 
 pub const CACHE_LINE_BYTES: u64 = 64;
-const INSTRUCTIONS_PER_CYCLE: f64 = 2.5;
+const INSTRUCTIONS_PER_CYCLE: f64 = 1.7;
 /// Bytes that a core streams in a cycle from shared cache or memory, and from its second level.
-const SHARED_RATE: f64 = 17.0;
+const SHARED_RATE: f64 = 14.0;
 const SECOND_LEVEL_RATE: f64 = 50.0;
 /// OpenCL does not report a core's own caches; these are typical.
 const FIRST_LEVEL_BYTES: f64 = 32768.0;
+const FIRST_LEVEL_WAYS: u64 = 8;
 const SECOND_LEVEL_BYTES: u64 = 512 << 10;
-const LAUNCH_CYCLES: f64 = 25000.0;
+const LAUNCH_CYCLES: f64 = 40000.0;
 const TILE_CYCLES: f64 = 120.0;
+/// Instructions for each lane of a vector that is moved one lane at a time.
+const LANE_INSTRUCTIONS: f64 = 6.0;
 
 pub struct Cpu {
     pub precision: Precision,
@@ -24,6 +27,7 @@ pub struct Cpu {
     pub lanes: u64,
     /// For the exchanges, before padding.
     pub private_bytes: u64,
+    placement: Placement,
     cores: u64,
     registers: u64,
 }
@@ -48,6 +52,7 @@ impl Cpu {
             lanes: (envelope.vector_bytes / problem.precision.scalar_bytes()).clamp(1, 16),
             // The rest is for padding and for what the compiler spills.
             private_bytes: (envelope.private_bytes * 2 / 3).min(SECOND_LEVEL_BYTES * 5 / 4),
+            placement: problem.placement,
             cores: envelope.compute_units,
             registers: if envelope.vector_bytes == 32 { 16 } else { 32 },
         }
@@ -57,36 +62,41 @@ impl Cpu {
         (self.private_bytes / 2 / self.precision.complex_bytes()).max(32)
     }
 
+    /// The share of a butterfly's values that do not fit in registers.
+    fn spilled(&self, stage: &Stage) -> f64 {
+        (1.0 - self.registers as f64 / (2 * stage.legs + 12) as f64).max(0.0)
+    }
+
     pub fn stage_cycles(&self, stage: &Stage, lanes: u64) -> f64 {
-        let along = stage.loops.first().filter(|_| lanes > 1).map(|l| l.coord);
+        let along = stage.loops.first().filter(|_| lanes > 1);
+        let lane_by_lane = LANE_INSTRUCTIONS * lanes as f64;
         let instructions = |step: &Step| match step {
             Step::Radix(radix) => {
-                let inner = along.is_some_and(|c| c.dim == radix.dim && c.part == 0);
-                let twiddle = match (radix.done > 1, radix.outer_len > 1) {
-                    (false, false) => 0.0,
-                    (true, true) => 9.0,
-                    _ if inner || radix.outer_len > 1 => 6.0,
-                    _ => 5.0,
-                };
+                let digits = u8::from(radix.done > 1) + u8::from(radix.outer_len > 1);
+                let twiddle = [0.0, 5.0, 10.0][usize::from(digits)];
                 operations_per_point(radix.radix) + twiddle * (1.0 - 1.0 / radix.radix as f64)
             }
-            Step::Unpack(_) => 9.0,
+            // Along a spectrum, the first and the last vector are not whole.
+            Step::Unpack(unpack) => match along {
+                Some(l) if l.coord.dim == unpack.dim => {
+                    11.0 + 1.5 * lane_by_lane / l.extent.div_ceil(lanes) as f64
+                }
+                _ => 9.0,
+            },
             Step::Multiply { by, .. } | Step::RaderProduct { by, .. } => {
-                match along.map(|coord| by.byte_stride(coord.dim, self.precision)) {
+                match along.map(|l| by.byte_stride(l.coord.dim, self.precision)) {
                     None | Some(u64::MAX) => 5.0,
-                    Some(stride) if stride == self.precision.complex_bytes() => 8.0,
-                    Some(_) => 5.0 * lanes as f64,
+                    Some(stride) if stride == self.precision.complex_bytes() => 9.0,
+                    Some(_) => lane_by_lane,
                 }
             }
             Step::Scatter(_) | Step::Gather(_) => 3.0,
             Step::Weigh { .. } | Step::Double => 1.0,
         };
-        let legs = stage.legs as f64;
-        let spilled = (1.0 - self.registers as f64 / (2.0 * legs + 6.0)).max(0.0);
-        let each = stage.steps.iter().map(instructions).sum::<f64>() + 12.0 * spilled + 6.0 / legs;
-        let ragged = stage.loops.first().is_some_and(|l| l.extent < lanes);
-        vectors(stage, lanes) * (each + if ragged { 8.0 * lanes as f64 } else { 0.0 })
-            / INSTRUCTIONS_PER_CYCLE
+        let ragged = if along.is_some_and(|l| l.extent < lanes) { 2.0 * lane_by_lane } else { 0.0 };
+        let overhead = 16.0 * self.spilled(stage) + 6.0 / stage.legs as f64 + ragged;
+        let each = stage.steps.iter().map(instructions).sum::<f64>() + overhead;
+        vectors(stage, lanes) * each / INSTRUCTIONS_PER_CYCLE
     }
 
     pub fn crossing_cycles(&self, stage: &Stage, lanes: u64, crossing: Crossing) -> f64 {
@@ -95,10 +105,32 @@ impl Cpu {
             Crossing::Transposed(run) => {
                 let whole = (run / 4 * 4) as f64 / run as f64;
                 let rows = 2.0 * lanes as f64 / (1 << run.min(lanes).ilog2()) as f64;
-                whole * (6.0 + rows) + (1.0 - whole) * 6.0 * lanes as f64
+                whole * (6.0 + rows + 40.0 * self.spilled(stage))
+                    + (1.0 - whole) * LANE_INSTRUCTIONS * lanes as f64
             }
         };
         vectors(stage, lanes) * instructions / INSTRUCTIONS_PER_CYCLE
+    }
+
+    /// What a stage at one end of a pass loses to vectors that reach past the last line, and to
+    /// legs that crowd into one set of the first-level cache.
+    pub fn end_cycles(&self, stage: &Stage, dims: &[Dim], side: &Strides, lanes: u64) -> f64 {
+        let partial = stage.loops.first().map_or(0.0, |l| {
+            let Dim { extent, role, .. } = dims[l.coord.dim];
+            let count = match role {
+                Role::Mirrored { .. } => 2.0,
+                Role::Lines if l.extent < extent && extent % lanes > 0 => 1.0,
+                _ => 0.0,
+            };
+            count / extent.div_ceil(lanes) as f64
+        });
+        let mut radices = stage.steps.iter().filter_map(Step::radix);
+        let crowded = radices.any(|r| {
+            let apart = side.of[r.dim].saturating_mul(r.done * r.todo);
+            r.radix > FIRST_LEVEL_WAYS && apart.is_multiple_of(4096)
+        });
+        let each = partial * LANE_INSTRUCTIONS * lanes as f64 + if crowded { 6.0 } else { 0.0 };
+        vectors(stage, lanes) * each / INSTRUCTIONS_PER_CYCLE
     }
 
     /// `compute` is the sum of the stages' and crossings' cycles.
@@ -110,18 +142,22 @@ impl Cpu {
         exchange_bytes: u64,
     ) -> f64 {
         let points = pass.dims.iter().map(|dim| dim.tile).product::<u64>() as f64;
-        let traffic = |side: &Strides| {
-            // The prefetcher needs a few cache lines to pick up each run.
+        let [load, store] = sides.map(|side| {
             let run = side.run(|dim| pass.dims[dim].tile) as f64;
-            points * side.point as f64 * (run.max(64.0) + 128.0) / run
-        };
-        let memory = sides.map(traffic).iter().sum::<f64>() * filled(&pass.dims) / SHARED_RATE;
+            points * side.point as f64 * (run.max(64.0) + 48.0) / run * filled(&pass.dims)
+        });
+        // A core reads a cache line before it writes it.
+        let fetched =
+            if pass.load.shares_memory(&pass.store, self.placement) { 0.0 } else { store };
+        let memory = (load + store + 1.5 * fetched) / SHARED_RATE;
         let exchanged: u64 = pass.stages[..pass.stages.len() - 1].iter().map(Stage::points).sum();
-        let outside = (exchange_bytes as f64 / FIRST_LEVEL_BYTES - 0.75).clamp(0.0, 1.0);
-        let crowded = 1.0 + exchange_bytes as f64 / SECOND_LEVEL_BYTES as f64;
+        let outside = (exchange_bytes as f64 / FIRST_LEVEL_BYTES - 0.5).clamp(0.0, 1.0);
         let second_level =
             2.0 * (exchanged * self.precision.complex_bytes()) as f64 / SECOND_LEVEL_RATE;
-        let tile = TILE_CYCLES + compute + 0.6 * memory + 0.6 * outside * crowded * second_level;
-        LAUNCH_CYCLES + tile_count(&pass.dims).div_ceil(self.cores) as f64 * tile.max(memory)
+        // The next tile is on its way into the second level too.
+        let crowding = (exchange_bytes as f64 + 2.0 * (load + fetched)) / SECOND_LEVEL_BYTES as f64;
+        let waiting = (0.35 + 0.25 * crowding.min(3.0)) * memory + outside * second_level;
+        let tile = TILE_CYCLES + (compute + waiting).max(memory);
+        LAUNCH_CYCLES + tile_count(&pass.dims).div_ceil(self.cores) as f64 * tile
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::access::{Access, Linear};
-use crate::problem::{Precision, Problem};
+use crate::problem::Precision;
 
 /// One index of the data: a whole axis, one digit of a factored axis, or a repeat.
 /// All passes of a schedule number their dims alike; one that a pass does not use has extent 1.
@@ -265,10 +265,6 @@ impl Pass {
         let nearest = split.min_by_key(|&dim| self.load.byte_stride(dim, precision));
         nearest.is_some_and(|dim| self.dims[dim].role == Role::Batch)
             || self.factors().any(|by| by.span_bytes(precision) >= LARGE_TABLE_BYTES)
-    }
-
-    pub fn overwrites_its_load(&self, problem: &Problem) -> bool {
-        self.load.shares_memory(&self.store, problem.placement)
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {

@@ -17,7 +17,7 @@ use super::tiles::tile_count;
 use super::{cpu, fusion, gpu, sweep};
 use crate::envelope::{Envelope, Extras, Mapping};
 use crate::error::{Error, ErrorKind, Result};
-use crate::problem::{Kind, Placement, Problem};
+use crate::problem::{Kind, Layout, Placement, Problem};
 
 const MOST_FUSED_PASSES: usize = 3;
 const LEAST_TILE_POINTS: u64 = 16;
@@ -46,10 +46,15 @@ struct Search<'a> {
     launches: HashMap<Placed, Vec<Launch>>,
 }
 
+fn transform_bytes(problem: &Problem) -> u64 {
+    let lens = problem.axes.iter().map(|axis| axis.n).chain(problem.repeats.iter().map(|r| r.n));
+    let real = [&problem.input, &problem.output].iter().any(|side| side.layout == Layout::Real);
+    lens.fold(problem.precision.complex_bytes() >> u32::from(real), u64::saturating_mul)
+}
+
 /// Classes end at the powers of four, until the device is saturated.
 fn batch_class(problem: &Problem, envelope: &Envelope) -> (u64, u64) {
-    let lens = problem.axes.iter().map(|axis| axis.n).chain(problem.repeats.iter().map(|r| r.n));
-    let bytes = lens.fold(problem.precision.complex_bytes(), u64::saturating_mul);
+    let bytes = transform_bytes(problem);
     let power_of_four = |n: u64| 1 << n.next_power_of_two().ilog2().next_multiple_of(2);
     let saturating = power_of_four((SATURATING_BYTES * envelope.compute_units / bytes).max(2));
     match power_of_four(problem.batch.n) {
@@ -162,7 +167,13 @@ impl Search<'_> {
     fn schedule(&self, mut launches: Vec<Launch>, buffers: &Buffers) -> Schedule {
         let ring = self.close_ring(&mut launches, buffers);
         let by_scratch = if ring.is_some() { u64::MAX } else { buffers.slice };
-        let limits = launches.iter().map(Self::launch_limit);
+        // A CPU's launches are cheap enough to take a cache's worth of the batch at a time.
+        let cached =
+            self.envelope.mapping == Mapping::Cpu && launches.len() > 1 && buffers.batch_outermost;
+        let room =
+            (self.envelope.cache_bytes / 8).max(SATURATING_BYTES * self.envelope.compute_units);
+        let by_cache = cached.then(|| (room / transform_bytes(self.problem)).max(1));
+        let limits = launches.iter().map(Self::launch_limit).chain(by_cache);
         let slice = match self.problem.placement {
             Placement::Overlapping => self.problem.batch.n,
             _ => limits.fold(by_scratch.min(self.batch_limit), u64::min),
