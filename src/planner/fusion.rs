@@ -5,8 +5,9 @@
 
 use super::access::{Access, Place};
 use super::buffers::Placed;
-use super::gpu::{Shape, launch};
-use super::gpu_model::Gpu;
+use super::gpu::{Shape, best, launch};
+use super::gpu_model::{Gpu, Profile};
+use super::gpu_time::Occupancy;
 use super::pass::{Dim, Role};
 use super::schedule::Launch;
 use super::tickets::Tickets;
@@ -83,40 +84,35 @@ fn tiles_in_piece(cuts: &[(usize, u64)], dims: &[Dim]) -> u64 {
 
 /// The best `count` launches that fuse passes with these shapes.
 pub fn launches(shapes: &[&[Shape]], dims: &[usize], gpu: &Gpu, count: usize) -> Vec<Launch> {
-    let cycles = |shape: &Shape, (group_size, resident), misses| {
-        gpu.fused_cycles(&shape.profile, group_size, resident, misses, shapes.len())
-    };
-    let own =
-        |shape: &Shape| (shape.profile.items, gpu.resident(&shape.profile, shape.profile.items));
-    let mut settings: Vec<(u64, u64)> = Vec::new();
-    for pass in shapes {
-        let mut ranked: Vec<_> = pass.iter().map(|s| (cycles(s, own(s), 0.0), own(s))).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        settings.extend(ranked.iter().take(LEADING_SHAPES.max(2 * count)).map(|ranked| ranked.1));
-    }
+    // A shape is judged as if it were fused with its like.
+    let cycles = |profile: &Profile, occupancy| gpu.cycles(&[profile; 2], occupancy, 0.0);
+    let leading =
+        shapes.iter().flat_map(|pass| best(pass, gpu, LEADING_SHAPES.max(2 * count), cycles));
+    let mut settings: Vec<Occupancy> = leading.map(|way| way.1).collect();
     settings.sort_unstable();
     settings.dedup();
 
-    let fuse = |&setting: &(u64, u64)| {
-        let (group_size, resident) = setting;
-        let fits = |shape: &&Shape| {
-            shape.profile.items <= group_size
-                && gpu.resident(&shape.profile, group_size) >= resident
+    let fuse = |&occupancy: &Occupancy| {
+        let Occupancy { group_size, resident } = occupancy;
+        let fits = |Shape { profile, .. }: &&Shape| {
+            (group_size / 4..=group_size).contains(&profile.items)
+                && gpu.most_resident(profile, group_size) >= resident
         };
         let chosen = shapes.iter().map(|pass| {
-            let timed = pass.iter().filter(fits).map(|shape| (cycles(shape, setting, 0.0), shape));
+            let timed =
+                pass.iter().filter(fits).map(|shape| (cycles(&shape.profile, occupancy), shape));
             timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
         });
         let chosen: Vec<&Shape> = chosen.collect::<Option<_>>()?;
         let cuts = cuts(&chosen, dims);
         let tiles: Vec<u64> =
             chosen.iter().map(|shape| tiles_in_piece(&cuts, shape.dims())).collect();
-        let piece_bytes = tiles[0] as f64 * chosen[0].profile.bytes[1];
-        let misses = gpu.miss_rate(shapes.len() as f64 * piece_bytes);
-        let total = chosen.iter().map(|shape| cycles(shape, setting, misses)).sum();
+        let profiles: Vec<&Profile> = chosen.iter().map(|shape| &shape.profile).collect();
+        let total = gpu.cycles(&profiles, occupancy, tiles[0] as f64 * profiles[0].bytes[1]);
+        // By then the groups that were running when a piece's last tile started have finished.
         let tickets = Tickets::new(tiles, gpu.units * resident * 5 / 4);
         let fusion = Some(Fusion { cuts, tickets, ring: None });
-        Some(Launch { fusion, ..launch(&chosen, group_size, resident, total, gpu) })
+        Some(Launch { fusion, ..launch(&chosen, occupancy, total, gpu) })
     };
     let mut found: Vec<Launch> = settings.iter().filter_map(fuse).collect();
     found.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::buffers::Placed;
 use super::gpu_model::{Gpu, Profile};
+use super::gpu_time::Occupancy;
 use super::pass::{Pass, Stage, Step, Workers};
 use super::schedule::Launch;
 use super::stages::{Staging, open_ends, stages, stagings};
@@ -111,33 +112,42 @@ pub fn shapes(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
     found
 }
 
-/// The launch of `shapes` in groups of `group_size`, `resident` of them to a compute unit.
-pub fn launch(shapes: &[&Shape], group_size: u64, resident: u64, cycles: f64, gpu: &Gpu) -> Launch {
+pub fn launch(shapes: &[&Shape], occupancy: Occupancy, cycles: f64, gpu: &Gpu) -> Launch {
     let needed = shapes.iter().map(|shape| shape.profile.local_bytes).fold(0, u64::max);
     Launch {
         passes: shapes.iter().map(|shape| shape.pass()).collect(),
         fusion: None,
-        group_size,
-        registers: gpu.caps_registers.then(|| gpu.registers_each(group_size, resident)),
-        exchange_bytes: gpu.exchange_budget(needed, resident),
+        group_size: occupancy.group_size,
+        registers: gpu.caps_registers.then(|| gpu.registers_each(occupancy)),
+        exchange_bytes: gpu.exchange_budget(needed, occupancy.resident),
         cycles,
         profiles: shapes.iter().map(|shape| shape.profile).collect(),
-        resident,
+        resident: occupancy.resident,
     }
+}
+
+/// The best `count` ways to run one of `shapes`, by what `cycles` says.
+pub fn best<'a>(
+    shapes: &'a [Shape],
+    gpu: &Gpu,
+    count: usize,
+    cycles: impl Fn(&Profile, Occupancy) -> f64,
+) -> Vec<(f64, Occupancy, &'a Shape)> {
+    let ways = shapes
+        .iter()
+        .flat_map(|shape| gpu.occupancies(&shape.profile).map(move |way| (way, shape)));
+    let mut ranked: Vec<_> =
+        ways.map(|(way, shape)| (cycles(&shape.profile, way), way, shape)).collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    ranked.truncate(count);
+    ranked
 }
 
 /// The best `count` launches of a sweep by itself.
 pub fn launches(shapes: &[Shape], gpu: &Gpu, count: usize) -> Vec<Launch> {
-    let timed = shapes.iter().flat_map(|shape| {
-        let residents = gpu.residents(&shape.profile, shape.profile.items);
-        residents
-            .map(move |resident| (gpu.launch_cycles(&shape.profile, resident), resident, shape))
-    });
-    let mut ranked: Vec<(f64, u64, &Shape)> = timed.collect();
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let best = ranked.into_iter().take(count);
-    best.map(|(cycles, resident, shape)| {
-        launch(&[shape], shape.profile.items, resident, cycles, gpu)
-    })
-    .collect()
+    let best =
+        best(shapes, gpu, count, |profile, occupancy| gpu.cycles(&[profile], occupancy, 0.0));
+    best.into_iter()
+        .map(|(cycles, occupancy, shape)| launch(&[shape], occupancy, cycles, gpu))
+        .collect()
 }

@@ -1,31 +1,14 @@
-//! The cost model of a GPU, in clock cycles of one compute unit.
-//!
-//! A tile keeps three things busy: the memory system, the arithmetic units and the load-store
-//! units. A unit hides one group's waiting behind other groups' work, as far as its registers and
-//! local memory hold several. The constants are fitted to an H100 with `clfft tune`.
+//! What a tile asks of a GPU's compute unit, and how many tiles the unit then holds at once.
 
-use std::ops::RangeInclusive;
-
+use super::access::Place;
+use super::gpu_time::Occupancy;
 use super::pass::{Pass, Radix, Stage, Step};
 use super::radices::operations_per_point;
 use super::stages::exchange_points;
 use super::tiles::{Strides, filled, tile_count};
 use crate::envelope::Envelope;
-use crate::problem::{Precision, Problem};
+use crate::problem::{Placement, Precision, Problem};
 
-/// Bytes that one compute unit moves in a cycle: its share of the memory's rate, and by itself.
-const SHARED_RATE: f64 = 12.9;
-const SOLO_RATE: f64 = 56.0;
-/// The time of a sweep whose data stays in the last-level cache, over one through memory.
-const CACHED_SHARE: f64 = 0.6;
-const INSTRUCTIONS_PER_CYCLE: f64 = 110.0;
-const MEMORY_LATENCY: f64 = 1500.0;
-const BARRIER_CYCLES: f64 = 60.0;
-const LAUNCH_CYCLES: f64 = 7000.0;
-/// Starting a group, however small.
-const GROUP_CYCLES: f64 = 150.0;
-/// Taking a ticket and seeing that the work before it is done.
-const TICKET_CYCLES: f64 = 2000.0;
 const MOST_RESIDENT_ITEMS: u64 = 2048;
 const MOST_RESIDENT_GROUPS: u64 = 32;
 const MOST_REGISTERS: u64 = 255;
@@ -40,6 +23,7 @@ pub struct Gpu {
     pub group_local_bytes: u64,
     pub caps_registers: bool,
     pub cache_bytes: u64,
+    placement: Placement,
     lockstep: u64,
     unit_registers: u64,
     unit_local_bytes: u64,
@@ -87,6 +71,8 @@ pub struct Profile {
     pub tile_run: [u64; 2],
     pub item_run: [u64; 2],
     pub aligned: [bool; 2],
+    pub in_place: bool,
+    pub to_scratch: bool,
 }
 
 impl Strides {
@@ -107,11 +93,6 @@ fn radix_work(radix: &Radix) -> (f64, f64) {
     (operations_per_point(radix.radix) + 4.0 * products / r, lookups * loaded / r)
 }
 
-/// A maximum that grows a little as its terms come close, since they never overlap perfectly.
-fn blend(terms: &[f64]) -> f64 {
-    terms.iter().map(|term| term.powi(4)).sum::<f64>().sqrt().sqrt()
-}
-
 impl Gpu {
     pub fn new(problem: &Problem, envelope: &Envelope) -> Self {
         let callbacks = [&problem.input.callback, &problem.output.callback].into_iter().flatten();
@@ -127,6 +108,7 @@ impl Gpu {
             plain_local_bytes: usable(envelope.local_bytes),
             caps_registers: envelope.extras.register_cap,
             cache_bytes: envelope.cache_bytes,
+            placement: problem.placement,
             lockstep: envelope.lockstep_items,
             unit_registers: envelope.register_bytes / 4,
             unit_local_bytes: large
@@ -164,6 +146,8 @@ impl Gpu {
                 [share + span.min(points * self.precision.complex_bytes()), whole + span]
             }),
             tile_run,
+            in_place: tile.load.shares_memory(&tile.store, self.placement),
+            to_scratch: matches!(tile.store.place, Place::Scratch(_)),
             ..Profile::default()
         };
         let stage_demand = |(index, stage): (usize, &Stage)| {
@@ -239,14 +223,14 @@ impl Gpu {
     }
 
     /// The registers that each item can have.
-    pub fn registers_each(&self, group_size: u64, resident: u64) -> u64 {
+    pub fn registers_each(&self, Occupancy { group_size, resident }: Occupancy) -> u64 {
         // The register file is in four parts, and a warp lies in one of them.
         let warps = (group_size.div_ceil(self.lockstep) * resident).next_multiple_of(4);
         (self.unit_registers / (warps * self.lockstep) / 8 * 8).min(MOST_REGISTERS)
     }
 
     /// How many groups a compute unit can run at once, registers aside.
-    fn most_resident(&self, profile: &Profile, group_size: u64) -> u64 {
+    pub fn most_resident(&self, profile: &Profile, group_size: u64) -> u64 {
         let by_items = MOST_RESIDENT_ITEMS / group_size.next_multiple_of(self.lockstep);
         // Some of the same memory must be left to cache the tables and the loads in flight.
         let by_local = self.unit_local_bytes * 7 / 8 / (profile.local_bytes + 1024);
@@ -255,18 +239,19 @@ impl Gpu {
     }
 
     /// `resident`, and one more if the compiler can be made to squeeze the registers.
-    pub fn residents(&self, profile: &Profile, group_size: u64) -> RangeInclusive<u64> {
-        let resident = self.resident(profile, group_size);
-        resident
-            ..=self
-                .most_resident(profile, group_size)
-                .min(resident + u64::from(self.caps_registers))
+    pub fn occupancies(&self, profile: &Profile) -> impl Iterator<Item = Occupancy> {
+        let (group_size, least) = (profile.items, self.resident(profile, profile.items));
+        let most =
+            self.most_resident(profile, group_size).min(least + u64::from(self.caps_registers));
+        (least..=most).map(move |resident| Occupancy { group_size, resident })
     }
 
     /// How many groups a compute unit can run at once.
     pub fn resident(&self, profile: &Profile, group_size: u64) -> u64 {
         let most = self.most_resident(profile, group_size);
-        let fits = |&resident: &u64| self.registers_each(group_size, resident) >= profile.registers;
+        let fits = |&resident: &u64| {
+            self.registers_each(Occupancy { group_size, resident }) >= profile.registers
+        };
         (1..=most).rev().find(fits).unwrap_or(1)
     }
 
@@ -280,70 +265,5 @@ impl Gpu {
 
     pub fn needs_large_local(&self, exchange_bytes: u64) -> bool {
         exchange_bytes > self.plain_local_bytes
-    }
-
-    /// The share of accesses that miss the last-level cache when `bytes` are in use.
-    pub fn miss_rate(&self, bytes: f64) -> f64 {
-        (bytes / self.cache_bytes as f64 * 1.3 - 0.2).clamp(0.0, 1.0)
-    }
-
-    /// Cycles that a compute unit spends on each tile when it has plenty, and that one tile takes.
-    fn tile_cycles(
-        &self,
-        profile: &Profile,
-        group_size: u64,
-        resident: u64,
-        misses: f64,
-        wait: f64,
-    ) -> (f64, f64) {
-        let side = |end: usize| {
-            let run = profile.tile_run[end] as f64;
-            let waste = if profile.aligned[end] { 0.0 } else { 32.0 };
-            let narrow = (32.0 / run).max(1.0) * (1.0 + (14.0 + 0.4 * waste) / run.max(32.0));
-            // Only a load finds its neighbours' bytes in the first-level cache.
-            let scattered =
-                if end == 1 { (32.0 / profile.item_run[end] as f64).max(1.0) } else { 1.0 };
-            profile.bytes[end] * narrow.max(scattered)
-        };
-        let bytes = side(0) + side(1);
-        let memory = bytes / SHARED_RATE * (CACHED_SHARE + misses * (1.0 - CACHED_SHARE));
-        let available = self.registers_each(group_size, resident);
-        let spill = 1.0 + 8.0 * (profile.registers as f64 / available as f64 - 1.0).max(0.0);
-        let arithmetic = spill * profile.instructions / INSTRUCTIONS_PER_CYCLE;
-        let core = blend(&[
-            arithmetic,
-            (profile.accesses.iter().sum::<f64>() + 4.0 * profile.accesses[2]) / 32.0,
-        ]) + GROUP_CYCLES;
-        // Few items cannot keep the pipelines full.
-        let alone = core * (192.0 / profile.items.max(32) as f64).max(1.0);
-        let latency = wait
-            + MEMORY_LATENCY
-            + bytes / SOLO_RATE
-            + alone
-            + BARRIER_CYCLES * profile.barriers as f64;
-        (blend(&[memory, core, latency / resident as f64]), latency)
-    }
-
-    fn pass_cycles(&self, profile: &Profile, (each, latency): (f64, f64)) -> f64 {
-        blend(&[each * profile.tiles as f64 / self.units as f64, latency])
-    }
-
-    pub fn launch_cycles(&self, profile: &Profile, resident: u64) -> f64 {
-        let misses = self.miss_rate(profile.bytes[1] * profile.tiles as f64);
-        let tile = self.tile_cycles(profile, profile.items, resident, misses, 0.0);
-        LAUNCH_CYCLES + self.pass_cycles(profile, tile)
-    }
-
-    /// A pass's part of a fused launch, of `passes` in all.
-    pub fn fused_cycles(
-        &self,
-        profile: &Profile,
-        group_size: u64,
-        resident: u64,
-        misses: f64,
-        passes: usize,
-    ) -> f64 {
-        let tile = self.tile_cycles(profile, group_size, resident, misses, TICKET_CYCLES);
-        LAUNCH_CYCLES / passes as f64 + self.pass_cycles(profile, tile)
     }
 }

@@ -12,6 +12,7 @@ mod describe;
 pub mod fusion;
 mod gpu;
 pub mod gpu_model;
+mod gpu_time;
 mod line;
 mod merge;
 pub mod numbers;
