@@ -9,6 +9,7 @@
 //! | `PLANS_SEED` | Picks the plans (1) |
 //! | `PLANS_COUNT` | How many to run |
 //! | `PLANS_ONLY` | Runs the plan of this number, in this process, and prints its schedule |
+//! | `PLANS_DUMP` | If set, kernels are written to the working directory |
 //! | `PLANS_MAX_POINTS` | The most points in a batch (1048576) |
 //! | `PLANS_FEATURES` | `complex,primes` allows only those, `-callbacks,-ext` all but those |
 //! | `PLANS_JOBS` | Worker processes (one for each core) |

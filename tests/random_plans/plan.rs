@@ -37,7 +37,10 @@ fn text(get: impl FnOnce(usize, *mut c_char) -> clfftStatus) -> String {
 }
 
 pub fn set_up() {
-    call!(clfftSetup(null())).unwrap();
+    let dumps = std::env::var_os("PLANS_DUMP").is_some();
+    let debug_flags = if dumps { CLFFT_DUMP_PROGRAMS as _ } else { 0 };
+    let data = clfftSetupData { major: 0, minor: 0, patch: 0, debugFlags: debug_flags };
+    call!(clfftSetup(&data)).unwrap();
 }
 
 pub struct Buffers {
