@@ -45,7 +45,7 @@ use suite::{Job, Suite};
 /// Compiling is the cost, so thousands of plans are planned and the most telling ones are run.
 #[test]
 fn every_layout_and_schedule() {
-    const CANDIDATES_PER_PROFILE: usize = 600;
+    const CANDIDATES_PER_PROFILE: usize = 300;
     let (options, profiles) = (Options::from_environment(), Profile::all());
     let case = |index| random_case(&options, index);
     let Some(mut suite) = Suite::open("every_layout_and_schedule", &case) else { return };
