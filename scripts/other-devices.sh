@@ -41,6 +41,8 @@ oclgrind)
     "$root/scripts/need.sh" test
     use_driver /usr/lib/oclgrind/liboclgrind-rt-icd.so
     export OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
+    # So that it checks each access as we wrote it. It also misruns some optimised vector code.
+    export OCLGRIND_BUILD_OPTIONS=-cl-opt-disable
     # It interprets kernels, and sees an overrun only at the end of a whole buffer.
     export PLANS_MAX_POINTS=${PLANS_MAX_POINTS:-16384} PLANS_FEATURES=${PLANS_FEATURES:--guards}
     ;;

@@ -45,10 +45,11 @@ fn for_seeded(
 }
 
 /// Scratch that is surely enough: two copies of what must be held at once, padded for Bluestein.
+/// Only the outermost batch axis is ever sliced.
 fn ample_scratch(problem: &Problem) -> u64 {
-    let repeats = problem.repeats.iter().chain([&problem.batch]).map(|repeat| repeat.n);
-    let held = if problem.placement == Placement::Overlapping { repeats.product() } else { 1 };
-    let points: u64 = problem.axes.iter().map(|axis| axis.n).product();
+    let held = if problem.placement == Placement::Overlapping { problem.batch.n } else { 1 };
+    let inner = problem.repeats.iter().map(|repeat| repeat.n);
+    let points: u64 = problem.axes.iter().map(|axis| axis.n).chain(inner).product();
     12 * held * points * problem.precision.complex_bytes()
 }
 
