@@ -14,6 +14,9 @@ if [[ ${1:-} == --valgrind ]]; then
     wrapper="valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite"
     wrapper+=" --errors-for-leak-kinds=definite --num-callers=40 --suppressions=valgrind.supp"
     shift
+    # Compiling under Valgrind is slow, so a plain run fills PoCL's cache, for the CPU that it shows.
+    [[ $(uname -m) != x86_64 ]] || export POCL_LLVM_CPU_NAME=haswell POCL_KERNELLIB_NAME=avx2
+    "$0" "$@" | tail -n 1
 fi
 
 if [[ ${1:?usage: run.sh [--valgrind] PREFIX|--debian [PATTERN]} == --debian ]]; then
