@@ -38,7 +38,7 @@ rusticl)
     export RUSTICL_ENABLE=llvmpipe
     ;;
 oclgrind)
-    "$root/scripts/need.sh" test
+    "$root/scripts/need.sh" oclgrind
     use_driver /usr/lib/oclgrind/liboclgrind-rt-icd.so
     export OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
     # So that it checks each access as we wrote it. It also misruns some optimised vector code.
