@@ -11,6 +11,7 @@ use super::transfer::{Loads, Transfer, Way, perform};
 use super::twiddle::{Digit, Twiddles};
 use super::unpack::Pair;
 use super::value::{Complex, Real};
+use crate::envelope::Mapping;
 use crate::planner::access::Access;
 use crate::planner::pass::{Radix, Stage, Step};
 use crate::planner::stages::leg_steps;
@@ -207,6 +208,8 @@ impl<'a> Butterfly<'a> {
         let earlier = leg_steps(&self.stage.steps).into_iter().take_while(|r| r.dim != radix.dim);
         let (spacing, count) =
             (earlier.map(|r| r.radix as usize).product::<usize>(), radix.radix as usize);
+        // The way back of a convolution needs the same twiddles, but has no room to keep them.
+        code.readers += u64::from(radix.backward && code.mapping == Mapping::Gpu);
         let order = radix.outer_len * radix.done * radix.radix;
         let mut latest: Option<(Vec<Digit>, Option<Twiddles>)> = None;
         for first in (0..self.values.len()).filter(|leg| leg / spacing % count == 0) {

@@ -119,6 +119,15 @@ impl Access {
         buffers * elements * self.element_bytes(precision)
     }
 
+    /// The share of the points of dims with these extents that are not padding.
+    pub fn held_share(&self, extent: &dyn Fn(usize) -> u64) -> f64 {
+        let share = |term: &Term| {
+            let points: f64 = term.index.0.iter().map(|part| extent(part.0) as f64).product();
+            if term.fold.is_some() { 1.0 } else { (term.len as f64 / points).min(1.0) }
+        };
+        self.terms.iter().map(share).product()
+    }
+
     /// Of a table or spectrum.
     pub fn span_bytes(&self, precision: Precision) -> u64 {
         let last: u64 = self.terms.iter().map(|term| (term.elements - 1) * term.stride).sum();

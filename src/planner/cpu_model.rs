@@ -112,8 +112,8 @@ impl Cpu {
         vectors(stage, lanes) * instructions / INSTRUCTIONS_PER_CYCLE
     }
 
-    /// What a stage at one end of a pass loses to vectors that reach past the last line, and to
-    /// legs that crowd into one set of the first-level cache.
+    /// What a stage at one end of a pass loses to vectors that reach past the last line or across
+    /// cache lines, and to legs that crowd into one set of the first-level cache.
     pub fn end_cycles(&self, stage: &Stage, dims: &[Dim], side: &Strides, lanes: u64) -> f64 {
         let partial = stage.loops.first().map_or(0.0, |l| {
             let Dim { extent, role, .. } = dims[l.coord.dim];
@@ -129,7 +129,10 @@ impl Cpu {
             let apart = side.of[r.dim].saturating_mul(r.done * r.todo);
             r.radix > FIRST_LEVEL_WAYS && apart.is_multiple_of(4096)
         });
-        let each = partial * LANE_INSTRUCTIONS * lanes as f64 + if crowded { 6.0 } else { 0.0 };
+        let aligned =
+            side.order.iter().skip(1).all(|&dim| side.of[dim].is_multiple_of(CACHE_LINE_BYTES));
+        let each = partial * LANE_INSTRUCTIONS * lanes as f64
+            + 6.0 * f64::from(u8::from(crowded) + u8::from(!aligned));
         vectors(stage, lanes) * each / INSTRUCTIONS_PER_CYCLE
     }
 

@@ -2,7 +2,7 @@
 
 use super::access::Place;
 use super::gpu_time::Occupancy;
-use super::pass::{Pass, Radix, Stage, Step};
+use super::pass::{Pass, Radix, Role, Stage, Step};
 use super::radices::operations_per_point;
 use super::stages::exchange_points;
 use super::tiles::{Strides, filled, tile_count};
@@ -35,6 +35,8 @@ pub struct Gpu {
 struct StageDemand {
     butterflies: u64,
     legs: u64,
+    /// The butterflies in its fastest loop.
+    row: u64,
     instructions: f64,
     /// As `Profile::accesses`, but for the exchanges.
     accesses: [f64; 3],
@@ -127,10 +129,22 @@ impl Gpu {
         let last = tile.stages.len() - 1;
         let ends = [&tile.stages[0], &tile.stages[last]];
         let points = [tile.dims.iter().map(|dim| dim.tile).product(), ends[1].points()];
+        let whole = |dim: usize| {
+            if tile.dims[dim].role == Role::Owned {
+                ends[1].extents[dim][0]
+            } else {
+                tile.dims[dim].extent
+            }
+        };
+        let end_extents: [&dyn Fn(usize) -> u64; 2] = [&|dim| tile.dims[dim].extent, &whole];
         let tile_run = sides.map(|side| side.run(|dim| tile.dims[dim].tile));
         let base = Profile {
             tiles: tile_count(&tile.dims),
-            bytes: [0, 1].map(|end| (points[end] * sides[end].point) as f64 * filled(&tile.dims)),
+            bytes: [0, 1].map(|end| {
+                (points[end] * sides[end].point) as f64
+                    * filled(&tile.dims)
+                    * [&tile.load, &tile.store][end].held_share(end_extents[end])
+            }),
             item_run: [0, 1].map(|end| sides[end].across_items(ends[end])),
             aligned: [0, 1].map(|end| sides[end].aligned(&tile.dims, tile_run[end], 32)),
             factor_bytes: tile.factors().fold([0; 2], |[share, whole], by| {
@@ -182,6 +196,7 @@ impl Gpu {
             StageDemand {
                 butterflies: stage.butterflies(),
                 legs: stage.legs,
+                row: stage.loops.first().map_or(1, |l| l.extent),
                 instructions: legs * (arithmetic * width / 2.0 + loads + others + indexing),
                 accesses: [loads * width, globals, permuted * width].map(|words| legs * words),
                 exchanges: legs * outside.iter().filter(|&&outside| !outside).count() as f64,
@@ -207,12 +222,15 @@ impl Gpu {
             profile.held = profile.held.max(rounds * stage.legs);
             profile.instructions +=
                 slots * (stage.instructions + stage.exchanges * (turns - 1) as f64);
-            let each = stage.accesses.into_iter().chain([stage.exchanges * (complex / 4) as f64]);
+            // Short lines are permuted with more index arithmetic and more branches.
+            let [tables, globals, permuted] = stage.accesses;
+            let permuted = permuted * (1.0 + items as f64 / stage.row as f64);
+            let each = [tables, globals, permuted, stage.exchanges * (complex / 4) as f64];
             profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);
         }
         let data = profile.held * complex / 4;
         profile.registers = match self.caps_registers {
-            true => data + data / 4 + if demand.convolves { 36 } else { 24 },
+            true => data + data * 3 / 8 + if demand.convolves { 30 } else { 20 },
             false => (2 * data + 24).min(MOST_REGISTERS.max(data + data / 4)),
         };
         let (exchange, beside) = demand.exchange;

@@ -9,36 +9,40 @@ use super::gpu_model::{Gpu, Profile};
 
 /// Bytes that a compute unit moves in a cycle: its share of the memory's rate, its share of the
 /// cache's, and by itself.
-const MEMORY_RATE: f64 = 12.9;
-const CACHE_RATE: f64 = 23.0;
-const SOLO_RATE: f64 = 56.0;
+const MEMORY_RATE: f64 = 13.0;
+const CACHE_RATE: f64 = 24.3;
+const SOLO_RATE: f64 = 87.6;
 /// What each run of neighbouring bytes costs on top, as bytes, when it is loaded and stored.
-const MEMORY_RUN_BYTES: [f64; 2] = [8.0, 8.0];
-const CACHE_RUN_BYTES: [f64; 2] = [8.0, 8.0];
-const UNALIGNED_BYTES: [f64; 2] = [10.0, 20.0];
+const MEMORY_RUN_BYTES: [f64; 2] = [3.49, 2.41];
+const CACHE_RUN_BYTES: [f64; 2] = [38.8, 35.6];
+const UNALIGNED_BYTES: [f64; 2] = [5.69, 37.5];
 /// Tables that are larger come from the last-level cache for every tile.
 const NEAR_TABLE_BYTES: u64 = 96 << 10;
 /// The share of accesses that miss the cache, as a line in the share of it that is in use.
-const MISS_SLOPE: f64 = 2.0;
-const MISS_START: f64 = 0.25;
+const MISS_SLOPE: f64 = 1.07;
+const MISS_START: f64 = 0.0193;
+/// The cache that a fused launch uses, in pieces.
+const PIECE_CROWDING: f64 = 1.75;
+/// How much more of the cache a piece takes if it moves to scratch.
+const SCRATCH_CROWDING: f64 = 2.03;
 /// The share of a fused launch's scratch that is written back to memory although it is dead.
-const WRITTEN_BACK: f64 = 0.4;
-const INSTRUCTIONS_PER_CYCLE: f64 = 100.0;
+const WRITTEN_BACK: f64 = 0.463;
+const INSTRUCTIONS_PER_CYCLE: f64 = 108.0;
 /// For 32 words of each kind in `Profile::accesses`.
-const ACCESS_CYCLES: [f64; 4] = [1.0, 1.0, 8.0, 1.0];
+const ACCESS_CYCLES: [f64; 4] = [0.16, 1.05, 5.54, 0.865];
 /// The slowdown for each share of its registers that an item lacks.
-const SPILL_COST: f64 = 8.0;
+const SPILL_COST: f64 = 4.37;
 /// Fewer items than this cannot keep the pipelines full.
-const BUSY_ITEMS: f64 = 192.0;
-const MEMORY_LATENCY: f64 = 1500.0;
-const BARRIER_CYCLES: f64 = 60.0;
+const BUSY_ITEMS: f64 = 227.0;
+const MEMORY_LATENCY: f64 = 817.0;
+const BARRIER_CYCLES: f64 = 99.8;
 /// Starting a group, however small.
-const GROUP_CYCLES: f64 = 150.0;
+const GROUP_CYCLES: f64 = 14.9;
 /// Taking a ticket, seeing that the work before it is done, and reporting.
-const TICKET_CYCLES: f64 = 2500.0;
+const TICKET_CYCLES: f64 = 6150.0;
 /// The gap between two kernels, and the least time in which a host enqueues one.
-const LAUNCH_CYCLES: f64 = 3000.0;
-const HOST_CYCLES: f64 = 8000.0;
+const LAUNCH_CYCLES: f64 = 1110.0;
+const HOST_CYCLES: f64 = 9700.0;
 
 /// A maximum that grows a little as its terms come close, since they never overlap perfectly.
 fn blend(terms: &[f64]) -> f64 {
@@ -77,7 +81,9 @@ impl Gpu {
         let outer = self.miss_rate(
             total(passes[0], 0) + if passes[0].in_place { 0.0 } else { total(passes[last], 1) },
         );
-        let inner = outer * self.miss_rate(piece_bytes * passes.len() as f64);
+        let crowding =
+            if passes[0].to_scratch && !passes[0].in_place { SCRATCH_CROWDING } else { 1.0 };
+        let inner = outer * self.miss_rate(piece_bytes * crowding * PIECE_CROWDING);
         let (mut busy, mut chain) = ([0.0; 4], 0.0);
         for (number, pass) in passes.iter().enumerate() {
             let dead = if pass.to_scratch { WRITTEN_BACK * (outer - inner) } else { 0.0 };
