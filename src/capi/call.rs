@@ -9,7 +9,7 @@ use super::buffers::{SideBuffers, unusable};
 use super::plan::Plan;
 use super::*;
 use crate::error::{Error, Result};
-use crate::problem::{Direction, Kind, Placement, Transform};
+use crate::problem::{Direction, Format, Kind, Placement, Transform};
 use crate::runtime::{Buffer, Request};
 
 /// The arguments of `clfftExtEnqueueTransform`.
@@ -104,7 +104,10 @@ impl Call {
         let output = unsafe { SideBuffers::new(plan.context(), outputs, output, Some(&input)) }?;
         output.check_writable()?;
         // Not refused by the bake, since clFFT lets programs bake before they set the distances.
-        if output_collides {
+        // clFFT's own tests turn an in-place real plan around without swapping its strides.
+        let turned =
+            plan.draft().in_place && matches!(plan.draft().input.format, Format::Hermitian { .. });
+        if output_collides && !turned {
             return Err(Error::invalid_plan(
                 "the output strides and distance would store several results in one place",
             ));

@@ -9,7 +9,7 @@ use super::shared::Shared;
 use super::{Baked, Buffer, Context, Device, Request, Target, parallel};
 use crate::error::Result;
 use crate::problem::{
-    Axis, CallbackScope, Kind, Layout, Placement, Precision, Problem, Repeat, Side,
+    Axis, Callback, CallbackScope, Kind, Layout, Placement, Precision, Problem, Repeat, Side,
 };
 use crate::tables::{DeviceRecipe, Table};
 
@@ -22,6 +22,8 @@ const LONGEST_WHOLE_TABLE: u64 = 1 << 22;
 const PIECE_ENTRIES: u64 = 1 << 18;
 /// Below this, making a table takes less time than starting a thread.
 const LEAST_SLOW_ENTRIES: u64 = 1 << 12;
+
+const FILTER: &str = include_str!("../../kernels/filter.cl");
 
 pub(super) struct Upload {
     pub buffer: Buffer,
@@ -76,13 +78,33 @@ fn in_pieces(target: &Target, table: &Table, precision: Precision) -> Result<Buf
     Ok(buffer)
 }
 
+/// Errors in a filter's spectrum go straight into every result, so it is made in double precision
+/// where the device can, and each entry is averaged with its equal at the opposite frequency.
 fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> Result<Buffer> {
-    let Target { context, device, .. } = target;
-    let n = recipe.seed.entries();
+    let (Target { context, device, facts }, n) = (target, recipe.seed.entries());
+    let envelope = facts.envelope()?;
+    let fits = envelope.fp64
+        && bytes(&recipe.seed, Precision::Double) <= envelope.max_buffer_bytes / 2
+        && n <= u32::MAX.into();
+    let working = if fits { Precision::Double } else { precision };
     let line = Axis { n, in_stride: 1, out_stride: 1, in_len: n, out_len: n };
     let digits = recipe.reorder.iter().copied().filter(|digit| digit.n > 1).collect();
-    let spectrum = Buffer::new(context, bytes(&recipe.seed, precision))?;
-    let table = in_pieces(target, &recipe.seed, precision)?;
+    let mut reorder = complex_problem(working, Vec::new(), digits);
+    if n <= u32::MAX.into() {
+        let pair = if precision == Precision::Double { "double2" } else { "float2" };
+        let source = format!(
+            "#define LENGTH {n}u\n#define ENTRY {pair}\n#define CONVERT convert_{pair}\n{FILTER}"
+        );
+        let callback = |name: &str| Callback {
+            name: name.into(),
+            source: source.as_str().into(),
+            local_bytes: 0,
+        };
+        (reorder.input.callback, reorder.output.callback) =
+            (Some(callback("averaged")), Some(callback("rounded")));
+    }
+    let spectrum = Buffer::new(context, bytes(&recipe.seed, working))?;
+    let seed = in_pieces(target, &recipe.seed, working)?;
     let queue = PrivateQueue::new(context, device)?;
     let run = |problem: Problem, input: &Buffer, output: &Buffer, scale| {
         let baked = Baked::new(context, device, &problem)?;
@@ -92,8 +114,10 @@ fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> 
             unsafe { baked.enqueue(&Request { scale, wants_last_event: true, ..request }) }?;
         events.last.map_or(Ok(()), |event| event.wait())
     };
-    run(complex_problem(precision, vec![line], Vec::new()), &table, &spectrum, recipe.scale)?;
-    run(complex_problem(precision, Vec::new(), digits), &spectrum, &table, 1.0)?;
+    run(complex_problem(working, vec![line], Vec::new()), &seed, &spectrum, recipe.scale)?;
+    drop(seed);
+    let table = Buffer::new(context, bytes(&recipe.seed, precision))?;
+    run(reorder, &spectrum, &table, 1.0)?;
     Ok(table)
 }
 

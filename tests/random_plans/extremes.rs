@@ -272,8 +272,7 @@ fn check_long_line(n: usize) {
         bins.iter().zip(&sums).map(|(&bin, &sum)| miss(&case, rig.read(bin, 1)[0], sum)).sum();
     let error = (missed / sums.iter().map(|sum| square(sum.rounded())).sum::<f64>()).sqrt();
     say(&format!("length {n}: error {error:.2e} over {BINS} bins on {}", gpu.name()));
-    // So few bins estimate the error only to about a tenth.
-    assert!(error <= 1.25 * bound(&case));
+    assert!(error <= bound(&case));
     assert_eq!(strays_on_the_way_back(&rig), 0, "values that did not come back");
 }
 
