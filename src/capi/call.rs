@@ -119,7 +119,11 @@ impl Call {
 fn placement(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<Placement> {
     let transform = plan.transform();
     if !plan.draft().in_place {
-        return Ok(transform.placement_on(&input.regions()?, &output.regions()?));
+        return Ok(match transform.placement_on(&input.regions()?, &output.regions()?) {
+            // OpenCL does not define one kernel's use of the same bytes through two handles.
+            Placement::InPlace if input.raw != output.raw => Placement::Overlapping,
+            placement => placement,
+        });
     }
     let element = transform.input.element_bytes.max(transform.output.element_bytes);
     match input.start().abs_diff(output.start()) {

@@ -5,14 +5,16 @@ use std::sync::{Arc, Mutex};
 use opencl_sys::{CL_INVALID_ARG_VALUE, CL_MEM_WRITE_ONLY};
 
 use super::assembly::{Assembly, Setback};
+use super::designs::{self, Design};
 use super::fallback::{Attempt, callback_local_bytes};
 use super::launcher::Launcher;
+use super::rehearsal::Usage;
 use super::{BufferRef, Context, Device, Events, Request, Target, extras, lock};
-use crate::codegen::{self, Program};
+use crate::codegen::Program;
 use crate::envelope::Envelope;
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
-use crate::planner::{self, Schedule};
+use crate::planner::Schedule;
 use crate::problem::{CallbackScope, Placement, Precision, Problem};
 
 /// Any number of threads may enqueue it at once.
@@ -20,10 +22,9 @@ pub struct Baked {
     context: Context,
     device: Device,
     problem: Problem,
-    schedule: Schedule,
-    program: Program,
+    design: Arc<Design>,
     launcher: Mutex<Launcher>,
-    /// Baked at the first enqueue whose output cannot be read, if `program` would read it.
+    /// Baked at the first enqueue whose output cannot be read, if the program would read it.
     for_write_only: Mutex<Option<Arc<Baked>>>,
 }
 
@@ -37,13 +38,13 @@ impl Baked {
         attempt.envelope.extras = extras::known(&target, probed.extras).unwrap_or(probed.extras);
         let mut last_failure: Option<Error> = None;
         loop {
-            let schedule = match planner::plan(&attempt.problem, &attempt.envelope) {
-                Ok(schedule) => schedule,
+            let design = match designs::get(&attempt.problem, &attempt.envelope) {
+                Ok(design) => design,
                 // What narrowed the envelope says more than that nothing fits in it.
                 Err(error) => return Err(last_failure.unwrap_or(error)),
             };
-            let relied_on = schedule.extras;
-            let setback = match Self::assemble(&target, &probed, &attempt.problem, schedule) {
+            let relied_on = design.schedule.extras;
+            let setback = match Self::assemble(&target, &probed, &attempt.problem, design) {
                 Ok(baked) => return Ok(baked),
                 Err(setback) => setback,
             };
@@ -64,7 +65,7 @@ impl Baked {
     ) -> Result<Self> {
         let target = Target::new(context, device)?;
         let probed = target.facts.envelope()?;
-        Self::assemble(&target, &probed, problem, schedule)
+        Self::assemble(&target, &probed, problem, Design::new(schedule, problem).into())
             .map_err(|setback| Attempt::new(problem.clone(), probed).error(setback))
     }
 
@@ -72,36 +73,36 @@ impl Baked {
         target: &Target,
         envelope: &Envelope,
         problem: &Problem,
-        schedule: Schedule,
+        design: Arc<Design>,
     ) -> std::result::Result<Self, Setback> {
-        let program = codegen::generate(&schedule, problem);
+        let Design { schedule, program } = &*design;
         if program.kernels.is_empty() || program.slice == 0 {
             return Err(Error::new(ErrorKind::Bug, "the generated program does nothing").into());
         }
-        let (precision, relies_on) = (problem.precision, schedule.extras);
-        let steps =
-            Assembly { target, envelope, precision, program: &program, relies_on }.steps()?;
+        let transforms = problem.batch.n.min(program.slice);
+        let (usage, relies_on) =
+            (Usage { precision: problem.precision, transforms }, schedule.extras);
+        let steps = Assembly { target, envelope, usage, program, relies_on }.steps()?;
         Ok(Self {
             context: target.context.clone(),
             device: target.device.clone(),
             problem: problem.clone(),
-            schedule,
-            launcher: Mutex::new(Launcher::new(&target.context, &program, steps)),
-            program,
+            launcher: Mutex::new(Launcher::new(&target.context, program, steps)),
+            design,
             for_write_only: Mutex::new(None),
         })
     }
 
     pub fn schedule(&self) -> &Schedule {
-        &self.schedule
+        &self.design.schedule
     }
 
     pub fn program(&self) -> &Program {
-        &self.program
+        &self.design.program
     }
 
     pub fn scratch_bytes(&self) -> u64 {
-        self.program.scratch_bytes
+        self.program().scratch_bytes
     }
 
     /// Neither waits nor flushes.
@@ -115,12 +116,12 @@ impl Baked {
             if self.would_read_write_only(request)? {
                 return self.for_write_only()?.enqueue(request);
             }
-            lock(&self.launcher).enqueue(&self.problem, &self.program, request)
+            lock(&self.launcher).enqueue(&self.problem, self.program(), request)
         }
     }
 
     unsafe fn would_read_write_only(&self, request: &Request) -> Result<bool> {
-        if self.program.reads_output && self.problem.placement == Placement::Apart {
+        if self.program().reads_output && self.problem.placement == Placement::Apart {
             for &output in request.output.iter().filter(|output| !output.is_null()) {
                 // SAFETY: by the contract of `enqueue`.
                 if unsafe { BufferRef::new(output) }.flags()? & CL_MEM_WRITE_ONLY != 0 {
@@ -141,7 +142,7 @@ impl Baked {
         let baked = Self::new(&self.context, &self.device, &problem)?;
         log::note(format_args!(
             "the output is write-only, so this runs instead:\n{}",
-            baked.schedule
+            baked.schedule()
         ));
         Ok(slot.insert(baked.into()).clone())
     }

@@ -166,7 +166,7 @@ impl Trial {
         // SAFETY: the buffer is live and holds `input`, which is all that the kernel addresses.
         unsafe {
             kernel.set(0, Value::Buffer(data.raw()))?;
-            kernel.launch(queue.info().raw, Range { items, group: items }, &[], false)?;
+            kernel.launch(queue.info().raw, Range::line(items, items), &[], false)?;
         }
         let mut output = vec![0; items];
         queue.read(data, &mut output)?;

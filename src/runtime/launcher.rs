@@ -100,16 +100,21 @@ impl Launcher {
         // SAFETY: by this function's contract.
         let own_bytes = if bytes == 0 || unsafe { tmp_serves(request, bytes) } { 0 } else { bytes };
         let has_counters = !self.counter_words.is_empty();
-        let mut workspace = None;
+        let (mut workspace, mut finished) = (None, None);
         if own_bytes > 0 || has_counters {
+            let pooled;
+            (pooled, finished) = self.pool.take(request).unzip();
+            let whole = self.completed(pooled, own_bytes);
             // When memory is short, give back ours, so that a second try has a better chance.
-            workspace =
-                Some(self.workspace(request, own_bytes).inspect_err(|_| self.pool.clear())?);
+            workspace = Some(whole.inspect_err(|_| self.pool.clear())?);
         }
+        let finished = finished.flatten();
+        let wait = finished.as_ref().map(|event| [request.wait, &[event.raw()]].concat());
         // Scratch on an in-order queue needs no event, since it matters neither when its
         // commands end nor whether they succeed.
         let tracked = workspace.is_some() && (has_counters || !request.queue.in_order);
         let launch = Request {
+            wait: wait.as_deref().unwrap_or(request.wait),
             tmp: if own_bytes == 0 && bytes > 0 { request.tmp } else { null_mut() },
             wants_last_event: request.wants_last_event || tracked,
             ..*request
@@ -138,12 +143,13 @@ impl Launcher {
         Ok(Events { last: events.last.filter(|_| request.wants_last_event), ..events })
     }
 
-    fn workspace(&mut self, request: &Request, scratch_bytes: u64) -> Result<Workspace> {
+    /// `pooled` or a new workspace, with all that it lacks.
+    fn completed(&self, pooled: Option<Workspace>, scratch_bytes: u64) -> Result<Workspace> {
         let zeros = |&words: &u64| {
             let bytes = vec![0; host_size(4 * words.max(1))?];
             Buffer::holding(&self.context, CL_MEM_READ_WRITE, &bytes)
         };
-        let mut workspace = match self.pool.take(request) {
+        let mut workspace = match pooled {
             Some(workspace) => workspace,
             None => Workspace {
                 stamp: self.enqueues,
@@ -196,7 +202,7 @@ impl Launcher {
             })?;
             for (index, (step, kernel)) in self.steps.iter_mut().zip(&program.kernels).enumerate() {
                 let items = host_size(kernel.grid.groups(sources.count) * kernel.group_size)?;
-                let range = Range { items, group: kernel.group_size as usize };
+                let range = Range::line(items, kernel.group_size as usize);
                 let is_last = done == batch.n && index + 1 == program.kernels.len();
                 // SAFETY: by the contract of `enqueue`.
                 unsafe { progress.launch(&mut step.object, range, request, is_last) }?;

@@ -3,6 +3,7 @@
 mod arguments;
 mod assembly;
 mod baked;
+mod designs;
 pub mod disk;
 mod extras;
 mod fallback;
@@ -11,6 +12,7 @@ mod launcher;
 mod objects;
 mod parallel;
 mod programs;
+mod rehearsal;
 mod request;
 mod settings;
 mod shared;
@@ -32,6 +34,7 @@ pub use crate::envelope::Device;
 
 /// Lets go of all that is cached. What a `Baked` uses lives as long as it does.
 pub fn teardown() {
+    designs::clear();
     programs::clear();
     uploads::clear();
     extras::clear();

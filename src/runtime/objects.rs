@@ -219,11 +219,18 @@ pub(super) enum Value {
     Bits64(u64),
 }
 
-/// The sizes of a one-dimensional launch.
+/// The sizes of a launch, which are 1 in all dimensions but the first.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Range {
     pub items: usize,
     pub group: usize,
+    pub dimensions: u32,
+}
+
+impl Range {
+    pub fn line(items: usize, group: usize) -> Self {
+        Self { items, group, dimensions: 1 }
+    }
 }
 
 /// Never shared, since a kernel's arguments are the one thing that OpenCL does not lock.
@@ -260,10 +267,10 @@ impl KernelObject {
             clEnqueueNDRangeKernel(
                 queue,
                 self.0.raw(),
-                1,
+                range.dimensions,
                 null(),
-                &range.items,
-                &range.group,
+                [range.items, 1, 1].as_ptr(),
+                [range.group, 1, 1].as_ptr(),
                 wait.len() as u32,
                 if wait.is_empty() { null() } else { wait.as_ptr() },
                 if wants_event { &mut event } else { null_mut() },

@@ -4,13 +4,13 @@ use std::io;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::objects::{Executable, PrivateQueue, Range};
+use super::objects::Executable;
+use super::rehearsal::{Rehearsal, Usage};
 use super::shared::Shared;
-use super::{Target, arguments, disk, settings};
+use super::{Target, disk, settings};
 use crate::codegen::{ENTRY, Kernel};
 use crate::error::Result;
 use crate::log;
-use crate::problem::Precision;
 
 /// Programs that are kept although no plan uses them.
 const IDLE_PROGRAMS: u64 = 128;
@@ -28,19 +28,15 @@ pub(super) fn is_ready(target: &Target, kernel: &Kernel) -> bool {
     PROGRAMS.peek(&key(target, kernel)).is_some()
 }
 
-pub(super) fn get(
-    target: &Target,
-    kernel: &Kernel,
-    precision: Precision,
-) -> Result<Arc<Executable>> {
-    PROGRAMS.get(&key(target, kernel), 1, || make(target, kernel, precision))
+pub(super) fn get(target: &Target, kernel: &Kernel, usage: Usage) -> Result<Arc<Executable>> {
+    PROGRAMS.get(&key(target, kernel), 1, || make(target, kernel, usage))
 }
 
 pub(super) fn clear() {
     PROGRAMS.clear();
 }
 
-fn make(target: &Target, kernel: &Kernel, precision: Precision) -> Result<Executable> {
+fn make(target: &Target, kernel: &Kernel, usage: Usage) -> Result<Executable> {
     let (Target { context, device, facts }, Kernel { source, options, .. }) = (target, kernel);
     let (name, start) = (disk::digest(&format!("{options}\0{source}")), Instant::now());
     if settings::current().dump_programs {
@@ -57,6 +53,8 @@ fn make(target: &Target, kernel: &Kernel, precision: Precision) -> Result<Execut
             Err(error) => log::note(format_args!("ignoring the cached program {name}: {error}")),
         }
     }
+    let rehearsal = entry.as_ref().and_then(|_| Rehearsal::new(target, kernel));
+    let source = rehearsal.as_ref().map_or(source, |rehearsal| &rehearsal.source);
     let program = Executable::compile(context, device, source, options)?;
     if log::enabled() {
         let (time, remarks) = (start.elapsed(), program.log());
@@ -65,34 +63,15 @@ fn make(target: &Target, kernel: &Kernel, precision: Precision) -> Result<Execut
     }
     if let Some(entry) = entry {
         entry.write(|| {
-            if facts.compiles_at_launch() && kernel.group_size == 1 {
-                finish_compiling(target, &program, kernel, precision).map_err(io::Error::other)?;
+            if let Some(rehearsal) = &rehearsal {
+                // SAFETY: the program is of its source.
+                unsafe { rehearsal.run(target, &program, usage) }.map_err(io::Error::other)?;
             }
             let binary = program.binary().map_err(io::Error::other)?;
             binary.ok_or_else(|| io::Error::other("the driver gives no binary"))
         });
     }
     Ok(program)
-}
-
-/// PoCL makes machine code for a group size at its first launch, and a binary holds only what
-/// has been made. A launch of no items runs nothing, but makes the code for groups of one.
-fn finish_compiling(
-    target: &Target,
-    program: &Executable,
-    kernel: &Kernel,
-    precision: Precision,
-) -> Result<()> {
-    let queue = PrivateQueue::new(&target.context, &target.device)?;
-    let mut object = program.kernel(ENTRY)?;
-    // SAFETY: the only buffers are null, and no item runs.
-    unsafe {
-        for (index, arg) in kernel.args.iter().enumerate() {
-            object.set(index, arguments::zero(arg, precision))?;
-        }
-        object.launch(queue.info().raw, Range { items: 0, group: 1 }, &[], false)?;
-    }
-    queue.finish()
 }
 
 fn dump(name: &str, kernel: &Kernel) {

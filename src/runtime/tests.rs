@@ -7,6 +7,7 @@ use super::assembly::{Assembly, Setback};
 use super::fallback::Attempt;
 use super::launcher::Launcher;
 use super::objects::PrivateQueue;
+use super::rehearsal::Usage;
 use super::uploads::complex_problem;
 use super::workspace::{Pool, Workspace};
 use super::*;
@@ -51,8 +52,8 @@ fn slices_offsets_and_parity_hold_over_many_enqueues() {
     let (precision, envelope) = (Precision::Single, &target.facts.envelope().unwrap());
     let batch = Repeat { n: 5, in_stride: 3, out_stride: 2 };
     let problem = Problem { batch, ..complex_problem(precision, vec![], vec![]) };
-    let relies_on = Extras::default();
-    let assembly = Assembly { target: &target, envelope, precision, program: &program, relies_on };
+    let (usage, relies_on) = (Usage { precision, transforms: 2 }, Extras::default());
+    let assembly = Assembly { target: &target, envelope, usage, program: &program, relies_on };
     let mut launcher = Launcher::new(&target.context, &program, assembly.steps().unwrap());
     let queues = [(); 2].map(|()| PrivateQueue::new(&target.context, &target.device).unwrap());
     let buffer = |words: Vec<i32>| {
@@ -116,7 +117,8 @@ fn a_workspace_is_reused_only_when_that_needs_no_wait() {
     let behind = Request { wait: &[event.raw()], ..on(2, false) };
     assert!(used(&on(1, false), Some(&event)).take(&behind).is_some());
     set_user_event_status(event.raw(), CL_COMPLETE).unwrap();
-    assert!(pool.take(&on(2, true)).is_some());
+    let (_, to_wait_for) = pool.take(&on(2, true)).unwrap();
+    assert_eq!(to_wait_for.as_ref().map(Event::raw), Some(event.raw()));
 
     let failed = pending();
     set_user_event_status(failed.raw(), -1).unwrap();

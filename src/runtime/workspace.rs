@@ -33,7 +33,9 @@ struct LastUse {
 }
 
 enum Standing {
+    /// The request is ordered after its commands.
     Free,
+    Finished,
     Busy,
     /// Its commands failed, so its counters are unknown.
     Spoilt,
@@ -45,9 +47,9 @@ impl LastUse {
         let follows = queue.in_order && self.in_order_queue == Some(queue.raw as usize)
             || self.event.as_ref().is_some_and(|event| request.wait.contains(&event.raw()));
         match self.event.as_ref().map(Event::status) {
-            Some(Ok(CL_COMPLETE)) => Standing::Free,
             Some(Ok(..0) | Err(_)) => Standing::Spoilt,
             _ if follows => Standing::Free,
+            Some(Ok(CL_COMPLETE)) => Standing::Finished,
             _ => Standing::Busy,
         }
     }
@@ -66,10 +68,17 @@ impl Pool {
     }
 
     /// A workspace whose earlier commands all end before those of `request` begin.
-    pub fn take(&mut self, request: &Request) -> Option<Workspace> {
+    ///
+    /// Any event that comes with it is complete, yet belongs in the wait list: OpenCL does not
+    /// make a command's writes visible to others merely because its status was seen.
+    pub fn take(&mut self, request: &Request) -> Option<(Workspace, Option<Event>)> {
         for index in (0..self.idle.len()).rev() {
             match self.idle[index].1.standing(request) {
-                Standing::Free => return Some(self.idle.remove(index).0),
+                Standing::Free => return Some((self.idle.remove(index).0, None)),
+                Standing::Finished => {
+                    let (workspace, last_use) = self.idle.remove(index);
+                    return Some((workspace, last_use.event));
+                }
                 Standing::Spoilt => drop(self.idle.remove(index)),
                 Standing::Busy => {}
             }

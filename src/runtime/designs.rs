@@ -1,0 +1,35 @@
+//! A problem's schedule and sources, remembered for programs that make a new plan for each call.
+
+use std::sync::Arc;
+
+use super::shared::Shared;
+use crate::codegen::{self, Program};
+use crate::envelope::Envelope;
+use crate::error::Result;
+use crate::planner::{self, Schedule};
+use crate::problem::Problem;
+
+/// Designs that are kept although no plan uses them.
+const IDLE_DESIGNS: u64 = 32;
+
+static DESIGNS: Shared<(Problem, Envelope), Design> = Shared::new(IDLE_DESIGNS);
+
+pub(super) struct Design {
+    pub schedule: Schedule,
+    pub program: Program,
+}
+
+impl Design {
+    pub fn new(schedule: Schedule, problem: &Problem) -> Self {
+        Self { program: codegen::generate(&schedule, problem), schedule }
+    }
+}
+
+pub(super) fn get(problem: &Problem, envelope: &Envelope) -> Result<Arc<Design>> {
+    let make = || Ok(Design::new(planner::plan(problem, envelope)?, problem));
+    DESIGNS.get(&(problem.clone(), envelope.clone()), 1, make)
+}
+
+pub(super) fn clear() {
+    DESIGNS.clear();
+}

@@ -1,0 +1,18 @@
+//! Threads, faults, lifetimes and the disk cache, through the C API.
+//!
+//! These tests change the whole process, so `Rig::new` lets only one run at a time.
+
+// The interposer and the guest program need a Unix dynamic linker.
+#![cfg(target_os = "linux")]
+
+mod cache;
+mod faults;
+mod guest;
+mod heap;
+mod job;
+mod lifetimes;
+mod limits;
+mod queues;
+mod rig;
+mod spy;
+mod threads;
