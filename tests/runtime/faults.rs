@@ -4,11 +4,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 use clFFT::capi::*;
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
-use opencl3::event::Event;
 use opencl3::memory::ClMem;
 
 use crate::guest::library;
@@ -130,7 +129,7 @@ fn extensions(rig: &Rig, faults: &[Fault]) -> Calls {
     let queue = CommandQueue::create_default(context, CL_QUEUE_PROFILING_ENABLE).unwrap();
     let (data, user_data) = (job.data(context, 1.0), job.data(context, 0.0));
     let source = c"float2 twice(global float2 *in, uint i, global void *_) { return 2 * in[i]; }";
-    let (mut plan, mut events) = (Plan(0), [null_mut(); 2]);
+    let mut plan = Plan(0);
     let call = |call: &mut dyn FnMut() -> clfftStatus| with_retry(|| status(call()));
     // SAFETY: each pointer is null or leads to one entry, and the objects are live.
     let calls = under(faults, || unsafe {
@@ -143,28 +142,10 @@ fn extensions(rig: &Rig, faults: &[Fault]) -> Calls {
             clfftSetPlanCallback(plan.0, name, source, 0, PRECALLBACK, &mut user_data.get(), 1)
         });
         call(&mut || clfftBakePlan(plan.0, 0, null_mut(), None, null_mut()));
-        let ([first, last], queue, data) = (&mut events, queue.get(), &data.get());
-        call(&mut || {
-            let (wait, outputs, tmp) = (null(), null(), null_mut());
-            clfftExtEnqueueTransform(
-                plan.0,
-                CLFFT_FORWARD,
-                queue,
-                0,
-                wait,
-                first,
-                last,
-                data,
-                0,
-                outputs,
-                0,
-                tmp,
-            )
-        });
-        while opencl_sys::clWaitForEvents(1, last) == INJECTED {}
-        call(&mut || clfftExtGetElapsedTime(*first, *last, &mut 0));
+        let [first, last] = with_retry(|| plan.start_at(&Call::new(&queue, &data), 0));
+        while last.wait().is_err_and(|error| error.0 == INJECTED) {}
+        call(&mut || clfftExtGetElapsedTime(first.get(), last.get(), &mut 0));
     });
-    drop(events.map(Event::new));
     job.check(&queue, &data, &[], 2.0);
     calls
 }

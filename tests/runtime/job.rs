@@ -136,6 +136,31 @@ impl Plan {
         self.transform(call, Some(&mut event)).map(|()| Event::new(event))
     }
 
+    /// In place at an offset, with the first kernel's event and the last's. It waits for nothing.
+    pub fn start_at(&self, call: &Call, offset: usize) -> Result<[Event; 2], clfftStatus> {
+        let mut events = [null_mut(); 2];
+        let ([first, last], queue, data) = (&mut events, call.queue.get(), &call.input.get());
+        let (plan, wait, tmp) = (self.0, null(), null_mut());
+        // SAFETY: the objects are live.
+        let outcome = unsafe {
+            clfftExtEnqueueTransform(
+                plan,
+                CLFFT_FORWARD,
+                queue,
+                0,
+                wait,
+                first,
+                last,
+                data,
+                offset,
+                data,
+                offset,
+                tmp,
+            )
+        };
+        status(outcome).map(|()| events.map(Event::new))
+    }
+
     fn transform(&self, call: &Call, event: Option<&mut cl_event>) -> Status {
         // SAFETY: the objects are live, and the wait list has the length given.
         status(unsafe {

@@ -1,10 +1,9 @@
 //! Nothing grows, and the library can be left in any way.
 
-use clFFT::capi::*;
 use opencl3::program::Program;
 
 use crate::guest::Guest;
-use crate::job::{Call, Job, SMALL_DEVICE, status};
+use crate::job::{Call, Job, SMALL_DEVICE};
 use crate::rig::{Rig, teardown};
 use crate::{heap, spy};
 
@@ -61,21 +60,6 @@ fn the_caches_stop_growing_over_thousands_of_sizes() {
     teardown();
     let cached = held - heap::live_bytes();
     assert!(cached < 48 << 20, "the caches held {cached} bytes");
-}
-
-#[test]
-fn a_new_scale_or_a_similar_batch_compiles_nothing() {
-    let rig = Rig::new();
-    let (queue, first) = (rig.queue(true), Job::new(4, 20_000));
-    first.run(&first.plan(&rig.context, true), &rig.context, &queue, 1.0);
-    for (batch, scale) in [(20_000, 0.25), (20_001, 1.0), (50_000, -3.0)] {
-        let job = Job::new(4, batch);
-        let (plan, data) = (job.plan(&rig.context, true), job.data(&rig.context, 1.0));
-        status(clfftSetPlanScale(plan.0, CLFFT_FORWARD, scale)).unwrap();
-        let calls = spy::calls_of(|| plan.enqueue(&Call::new(&queue, &data)).unwrap());
-        assert!(!calls.contains_key("clBuildProgram") && !calls.contains_key("clCreateBuffer"));
-        job.check(&queue, &data, &[], scale);
-    }
 }
 
 #[test]

@@ -6,6 +6,7 @@
 #![cfg(target_os = "linux")]
 
 mod cache;
+mod diagnosis;
 mod faults;
 mod guest;
 mod heap;
@@ -14,5 +15,6 @@ mod lifetimes;
 mod limits;
 mod queues;
 mod rig;
+mod sharing;
 mod spy;
 mod threads;

@@ -1,6 +1,8 @@
 //! Many threads, queues and devices at once, with every result checked.
 
-use std::sync::{Barrier, Condvar, Mutex, RwLock};
+use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Barrier, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use clFFT::capi::*;
@@ -11,13 +13,24 @@ use crate::rig::{self, Rig};
 use crate::spy;
 
 const THREADS: usize = 16;
-const LEAST_ROUNDS: usize = 40;
+const LEAST_ROUNDS: usize = 500;
 
 struct Stage<'a> {
     context: &'a Context,
     jobs: &'a [Job],
-    /// One for each job. The lock is only for replacing the plan.
-    shared: Vec<RwLock<Plan>>,
+    /// A plan's handle for each job.
+    shared: Vec<AtomicUsize>,
+}
+
+/// Another thread may destroy the plan at any moment, but only after it has put up a new one.
+fn on_shared<T>(shared: &AtomicUsize, call: impl Fn(&Plan) -> Result<T, clfftStatus>) -> T {
+    loop {
+        let plan = ManuallyDrop::new(Plan(shared.load(SeqCst)));
+        match call(&plan) {
+            Err(CLFFT_INVALID_PLAN) if shared.load(SeqCst) != plan.0 => {}
+            outcome => return outcome.unwrap(),
+        }
+    }
 }
 
 impl Stage<'_> {
@@ -30,11 +43,13 @@ impl Stage<'_> {
             let which = random(self.jobs.len());
             let (job, shared) = (&self.jobs[which], &self.shared[which]);
             let gain = (1 + thread + THREADS * random(64)) as f32;
-            match random(8) {
+            match random(10) {
                 0 => queue = rig::queue(self.context, random(2), random(2) == 0),
-                1 => *shared.write().unwrap() = job.plan(self.context, true),
+                1 => drop(Plan(
+                    shared.swap(ManuallyDrop::new(job.plan(self.context, true)).0, SeqCst),
+                )),
                 // The same value, so that others' results stay known. It still unbakes the plan.
-                2 => status(clfftSetPlanBatchSize(shared.read().unwrap().0, job.batch)).unwrap(),
+                2 => on_shared(shared, |plan| status(clfftSetPlanBatchSize(plan.0, job.batch))),
                 3 => {
                     let (plan, data) = (job.plan(self.context, true), job.data(self.context, 1.0));
                     plan.bake(&queue).unwrap();
@@ -43,10 +58,15 @@ impl Stage<'_> {
                     drop(plan);
                     job.check(&queue, &data, &[done.get()], gain);
                 }
+                4 => on_shared(shared, |plan| plan.bake(&queue)),
+                5 => {
+                    rig::setup();
+                    rig::teardown();
+                }
                 _ => {
                     let runs = [gain, -gain, 0.5 * gain].map(|gain| {
                         let data = job.data(self.context, gain);
-                        let done = shared.read().unwrap().start(&Call::new(&queue, &data)).unwrap();
+                        let done = on_shared(shared, |plan| plan.start(&Call::new(&queue, &data)));
                         (data, done, gain)
                     });
                     runs.iter().for_each(|(data, done, gain)| {
@@ -74,13 +94,37 @@ fn sixteen_threads_share_plans_queues_and_devices() {
         // A prime, and a line that takes a GPU several passes too.
         jobs.extend([Job::new(60, 33), Job::new(67, 5), Job::new(1 << 16, 8)]);
     }
-    let shared = jobs.iter().map(|job| job.plan(&rig.context, true).into()).collect();
+    rig::setup();
+    let handle = |job: &Job| ManuallyDrop::new(job.plan(&rig.context, true)).0.into();
+    let shared = jobs.iter().map(handle).collect();
     let stage = &Stage { context: &rig.context, jobs: &jobs, shared };
     let rounds: usize = std::thread::scope(|scope| {
         let threads = (0..THREADS).map(|thread| scope.spawn(move || stage.act(thread, deadline)));
         threads.collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).sum()
     });
     println!("{rounds} rounds");
+}
+
+#[test]
+fn a_teardown_amid_other_threads_calls_only_takes_their_plans_away() {
+    let rig = Rig::new();
+    let (job, context) = (Job::short(), &rig.context);
+    let work = || {
+        let queue = rig::queue(context, 0, true);
+        let results = (0..).filter(|_| {
+            let data = job.data(context, 1.0);
+            let plan = job.try_plan(context, true);
+            match plan.and_then(|plan| plan.enqueue(&Call::new(&queue, &data))) {
+                Ok(()) => job.check(&queue, &data, &[], 1.0),
+                Err(CLFFT_INVALID_PLAN) => return false,
+                Err(other) => panic!("status {other}"),
+            }
+            rig::teardown();
+            true
+        });
+        results.take(10).count()
+    };
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(work)));
 }
 
 #[test]

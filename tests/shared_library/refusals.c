@@ -110,6 +110,16 @@ static void geometry(void)
     REFUSED(run_at(data, 0xfffffff9, 0xfffffff9), CLFFT_NOTIMPLEMENTED, "2^32");
 }
 
+static void scratch_limit(void)
+{
+    /* The input and output rows do not line up, so all the data must pass through scratch. */
+    new_plan(64);
+    OK(clfftSetLayout(plan, CLFFT_REAL, CLFFT_HERMITIAN_INTERLEAVED));
+    OK(clfftSetPlanBatchSize(plan, 1000));
+    OK(clfftExtSetPlanScratchLimit(plan, 4096));
+    REFUSED(bake(), CLFFT_MEM_OBJECT_ALLOCATION_FAILURE, "may have only 4096");
+}
+
 static void texts(void)
 {
     char cut[] = "xxxxxxx";
@@ -129,6 +139,7 @@ int main(void)
     cosines();
     convolutions();
     geometry();
+    scratch_limit();
     texts();
     return clfftTeardown();
 }
