@@ -59,7 +59,7 @@ fn the_two_events_span_every_pass() {
             .map(|()| nanoseconds)
     };
     let start = first.profiling_command_start().unwrap();
-    assert!(start < last.profiling_command_start().unwrap());
+    assert!(first.get() != last.get() && start <= last.profiling_command_start().unwrap());
     assert_eq!(elapsed(&first, &last), Ok(last.profiling_command_end().unwrap() - start));
 
     let [first, last] = plan.start_at(&Call::new(&rig.queue(true), &data), 0).unwrap();

@@ -91,8 +91,9 @@ fn sixteen_threads_share_plans_queues_and_devices() {
     let deadline = Instant::now() + Duration::from_secs(seconds);
     let mut jobs = vec![Job::short(), Job::long()];
     if seconds > 0 {
-        // A prime, and a line that takes a GPU several passes too.
-        jobs.extend([Job::new(60, 33), Job::new(67, 5), Job::new(1 << 16, 8)]);
+        // The last takes a GPU several passes too, with enough data to be worth fusing them.
+        let batch = if rig.is_pocl { 2 } else { 64 };
+        jobs.extend([Job::new(60, 33), Job::new(67, 5), Job::new(1 << 16, batch)]);
     }
     rig::setup();
     let handle = |job: &Job| ManuallyDrop::new(job.plan(&rig.context, true)).0.into();
