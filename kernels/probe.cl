@@ -1,18 +1,17 @@
 // Uses each vendor extra that is asked for, in the way that generated kernels do.
 // The host defines ITEMS, HELD, WORDS and FUSED, and repeats the arithmetic to check the result.
+// If FUSED is 1, it also puts fused.cl in front, for floats.
 
 #if FUSED
-#define LOAD(v, p) asm volatile("ld.global.cg.u32 %0, [%1];" : "=r"(v) : "l"(p) : "memory")
-#define STORE(p, v) asm volatile("st.global.cg.u32 [%0], %1;" : : "l"(p), "r"(v) : "memory")
-#define ACQUIRE(v, p) \
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(v) : "l"(p) : "memory")
-#define RELEASE_ADD(p, v) \
-    asm volatile("red.release.gpu.global.add.u32 [%0], %1;" : : "l"(p), "r"(v) : "memory")
+#define LOAD(p) as_uint(cf_stream_in1((global float *)(p)))
+#define STORE(p, v) cf_stream_out1((global float *)(p), as_float(v))
+#define REPORT(p) cf_report(p)
+#define AWAIT(p, v) cf_await(p, v)
 #else
-#define LOAD(v, p) (v = *(p))
+#define LOAD(p) (*(p))
 #define STORE(p, v) (*(p) = v)
-#define ACQUIRE(v, p) (v = atomic_add(p, 0))
-#define RELEASE_ADD(p, v) atomic_add(p, v)
+#define REPORT(p) atomic_inc(p)
+#define AWAIT(p, v)
 #endif
 
 // One group. `data` holds ITEMS + HELD words, then a counter.
@@ -35,12 +34,13 @@ kernel void clfft_probe(global uint *data)
     for (uint word = item; word < WORDS; word += ITEMS)
         sum += tile[WORDS - 1 - word];
     STORE(data + item, sum);
-    RELEASE_ADD(counter, 1u);
+    REPORT(counter);
     barrier(CLK_GLOBAL_MEM_FENCE);
 
-    uint arrived;
-    ACQUIRE(arrived, counter);
-    LOAD(sum, data + (ITEMS - 1 - item));
+    // It waits for no more than it has seen, so that a fault cannot make it hang.
+    const uint arrived = atomic_add(counter, 0);
+    AWAIT(counter, arrived);
+    sum = LOAD(data + (ITEMS - 1 - item));
     barrier(CLK_GLOBAL_MEM_FENCE);
 
 #pragma unroll

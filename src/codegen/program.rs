@@ -25,8 +25,6 @@ pub enum Arg {
     /// A buffer of this many `uint`s for this kernel alone, zeroed before its first launch and
     /// never used by two launches at once.
     Counters(u64),
-    /// `uint`: 0 at the first launch on the `Counters` buffer, then 1, 0, 1 and so on.
-    Parity,
     /// `long`: the caller's input offset plus the slice's first batch index times the input
     /// distance, in elements.
     InputOffset,

@@ -26,7 +26,6 @@ impl Arg {
             Self::Table(_) => "table",
             Self::PreData | Self::PostData => "data",
             Self::Counters(_) => "counters",
-            Self::Parity => "parity",
             Self::InputOffset | Self::OutputOffset => "offset",
             Self::Count => "count",
             Self::Scale => "scale",
@@ -44,7 +43,6 @@ impl Arg {
             Self::Table(_) | Self::Spectrum => format!("global const {scalar} *restrict"),
             Self::PreData | Self::PostData => "global void *".into(),
             Self::Counters(_) => "global uint *".into(),
-            Self::Parity => "uint".into(),
             Self::InputOffset | Self::OutputOffset | Self::Count => "long".into(),
             Self::Scale | Self::Sign => scalar,
         }

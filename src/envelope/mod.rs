@@ -22,6 +22,11 @@ impl Facts {
         limits::from_environment(vendors::envelope(self))
     }
 
+    /// Whether the driver survives calls from several threads at once, as OpenCL demands.
+    pub fn is_thread_safe(&self) -> bool {
+        !vendors::is_oclgrind(self)
+    }
+
     /// Whether the driver makes a kernel's machine code only when it is first launched.
     pub fn compiles_at_launch(&self) -> bool {
         vendors::is_pocl_cpu(self)

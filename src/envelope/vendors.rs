@@ -29,7 +29,7 @@ const OTHER: Family = Family {
 const FAMILIES: &[Family] = &[
     // These call themselves CPUs, but run GPU kernels on a model of a GPU.
     Family {
-        matches: |d| d.platform_name.contains("Oclgrind") || d.name.contains("llvmpipe"),
+        matches: |d| is_oclgrind(d) || d.name.contains("llvmpipe"),
         lockstep_items: 8,
         register_bytes: 256 * KIB,
         ..OTHER
@@ -129,6 +129,10 @@ fn nvidia(portable: Envelope, capability: (u32, u32), own_driver: bool) -> Envel
         extras: if own_driver { extras } else { Extras::default() },
         ..portable
     }
+}
+
+pub(super) fn is_oclgrind(facts: &Facts) -> bool {
+    facts.platform_name.contains("Oclgrind")
 }
 
 pub(super) fn is_pocl_cpu(facts: &Facts) -> bool {

@@ -21,7 +21,6 @@ pub(super) struct Sources<'a> {
     pub precision: Precision,
     pub scratch: (cl_mem, Stamp),
     pub counters_stamp: Stamp,
-    pub parity: bool,
     pub input_offset: u64,
     pub output_offset: u64,
     pub count: u64,
@@ -43,7 +42,6 @@ impl Sources<'_> {
             Arg::Scratch => (Value::Buffer(self.scratch.0), self.scratch.1),
             Arg::Table(_) => (Value::Buffer(own()), 0),
             Arg::Counters(_) => (Value::Buffer(own()), self.counters_stamp),
-            Arg::Parity => (Value::Bits32(self.parity.into()), self.parity.into()),
             Arg::InputOffset => long(self.input_offset),
             Arg::OutputOffset => long(self.output_offset),
             Arg::Count => long(self.count),
@@ -56,7 +54,6 @@ impl Sources<'_> {
 /// Some value of the right type, for a launch that runs nothing.
 pub(super) fn zero(arg: &Arg, precision: Precision) -> Value {
     match arg {
-        Arg::Parity => Value::Bits32(0),
         Arg::InputOffset | Arg::OutputOffset | Arg::Count => Value::Bits64(0),
         Arg::Scale | Arg::Sign => scalar(0.0, precision),
         _ => Value::Buffer(null_mut()),

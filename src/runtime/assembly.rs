@@ -80,7 +80,7 @@ impl Assembly<'_> {
         let uploads =
             uploads.map(|(t, slot)| job(slot, move || uploads::get(target, t, precision)));
         let jobs = probe.into_iter().chain(builds).chain(uploads);
-        let outcome = parallel::for_each(jobs, slow, |job| job());
+        let outcome = parallel::for_each(target, jobs, slow, |job| job());
 
         let working = working.into_inner().transpose()?.unwrap_or_default();
         if working.common(self.relies_on) != self.relies_on {

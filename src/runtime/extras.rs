@@ -12,6 +12,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::log;
 
 const SOURCE: &str = include_str!("../../kernels/probe.cl");
+const FUSED_SOURCE: &str = concat!(
+    "#define CF_SCALAR float\n#define CF_PAIR float2\n",
+    "#define CF_TYPE \"f32\"\n#define CF_REGISTER \"f\"\n",
+    include_str!("../../kernels/fused.cl"),
+    include_str!("../../kernels/probe.cl")
+);
 /// With this cap, the largest group just fits in NVIDIA's 64 Ki registers.
 const CAPPED_REGISTERS: u32 = 64;
 const LARGEST_GROUP: u32 = 1024;
@@ -60,7 +66,7 @@ pub(super) fn clear() {
 }
 
 fn entry((identity, candidates): &(String, Extras)) -> Option<disk::Entry> {
-    disk::Entry::new("probe", &[identity, &format!("{candidates:?}"), SOURCE])
+    disk::Entry::new("probe", &[identity, &format!("{candidates:?}"), FUSED_SOURCE])
 }
 
 fn encode(extras: Extras) -> Vec<u8> {
@@ -125,6 +131,7 @@ struct Trial {
     items: u32,
     held: u32,
     words: u32,
+    source: &'static str,
     options: String,
 }
 
@@ -139,7 +146,8 @@ impl Trial {
         let words = extras.large_local_bytes.map_or(items, |bytes| (bytes / 4) as u32);
         let fused = u8::from(extras.fused_passes);
         let options = format!("-DITEMS={items} -DHELD={held} -DWORDS={words} -DFUSED={fused}{cap}");
-        Self { items, held, words, options }
+        let source = if extras.fused_passes { FUSED_SOURCE } else { SOURCE };
+        Self { items, held, words, source, options }
     }
 
     /// Odd words, so that products lose nothing, then the counter.
@@ -160,7 +168,8 @@ impl Trial {
     }
 
     fn run(&self, target: &Target, queue: &PrivateQueue, data: &Buffer) -> Result<Vec<u32>> {
-        let program = Executable::compile(&target.context, &target.device, SOURCE, &self.options)?;
+        let program =
+            Executable::compile(&target.context, &target.device, self.source, &self.options)?;
         let mut kernel = program.kernel("clfft_probe")?;
         let items = self.items as usize;
         // SAFETY: the buffer is live and holds `input`, which is all that the kernel addresses.
@@ -199,6 +208,16 @@ mod tests {
         for extras in [ALL, expected, Extras::default()] {
             assert_eq!(decode(&encode(extras)), Some(extras));
         }
+    }
+
+    /// Otherwise only an NVIDIA device would show that the two files have drifted apart.
+    #[test]
+    fn the_fused_probe_builds_but_for_its_ptx() {
+        let target = Target::first();
+        let trial = Trial::new(&target, Extras { fused_passes: true, ..Extras::default() });
+        let source = format!("#define asm\n#define volatile(...)\n{}", trial.source);
+        let options = trial.options + " -w";
+        Executable::compile(&target.context, &target.device, &source, &options).unwrap();
     }
 
     #[test]

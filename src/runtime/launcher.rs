@@ -99,9 +99,8 @@ impl Launcher {
         let bytes = program.scratch_bytes;
         // SAFETY: by this function's contract.
         let own_bytes = if bytes == 0 || unsafe { tmp_serves(request, bytes) } { 0 } else { bytes };
-        let has_counters = !self.counter_words.is_empty();
         let (mut workspace, mut finished) = (None, None);
-        if own_bytes > 0 || has_counters {
+        if own_bytes > 0 || !self.counter_words.is_empty() {
             let pooled;
             (pooled, finished) = self.pool.take(request).unzip();
             let whole = self.completed(pooled, own_bytes);
@@ -110,9 +109,8 @@ impl Launcher {
         }
         let finished = finished.flatten();
         let wait = finished.as_ref().map(|event| [request.wait, &[event.raw()]].concat());
-        // Scratch on an in-order queue needs no event, since it matters neither when its
-        // commands end nor whether they succeed.
-        let tracked = workspace.is_some() && (has_counters || !request.queue.in_order);
+        // An event costs some drivers microseconds, and an in-order queue needs none.
+        let tracked = workspace.is_some() && !request.queue.in_order;
         let launch = Request {
             wait: wait.as_deref().unwrap_or(request.wait),
             tmp: if own_bytes == 0 && bytes > 0 { request.tmp } else { null_mut() },
@@ -121,7 +119,8 @@ impl Launcher {
         };
         let mut progress = Progress::default();
         // SAFETY: by this function's contract.
-        let outcome = unsafe { self.run(problem, program, &launch, &mut workspace, &mut progress) };
+        let outcome =
+            unsafe { self.run(problem, program, &launch, workspace.as_ref(), &mut progress) };
         let mut events = progress.events;
         if let Err(error) = outcome {
             if let Some(event) = events.last.filter(|_| !request.queue.in_order) {
@@ -155,7 +154,6 @@ impl Launcher {
                 stamp: self.enqueues,
                 scratch: None,
                 counters: self.counter_words.iter().map(zeros).collect::<Result<_>>()?,
-                parity: false,
             },
         };
         if scratch_bytes > 0 && workspace.scratch.is_none() {
@@ -170,10 +168,10 @@ impl Launcher {
         problem: &Problem,
         program: &Program,
         request: &Request,
-        workspace: &mut Option<Workspace>,
+        own: Option<&Workspace>,
         progress: &mut Progress,
     ) -> Result<()> {
-        let (batch, own) = (problem.batch, workspace.as_ref());
+        let batch = problem.batch;
         let counters = own.map_or(&[][..], |own| &own.counters);
         let scratch = own.and_then(|own| own.scratch.as_ref()).filter(|_| request.tmp.is_null());
         let mut sources = Sources {
@@ -182,7 +180,6 @@ impl Launcher {
             precision: problem.precision,
             scratch: scratch.map_or((request.tmp, self.enqueues), |own| (own.0.raw(), own.1)),
             counters_stamp: own.map_or(0, |own| own.stamp),
-            parity: own.is_some_and(|own| own.parity),
             input_offset: request.input_offset,
             output_offset: request.output_offset,
             count: 0,
@@ -207,10 +204,7 @@ impl Launcher {
                 // SAFETY: by the contract of `enqueue`.
                 unsafe { progress.launch(&mut step.object, range, request, is_last) }?;
             }
-            sources.parity ^= true;
         }
-        let parity = sources.parity;
-        workspace.iter_mut().for_each(|workspace| workspace.parity = parity);
         Ok(())
     }
 }

@@ -28,14 +28,14 @@ fn kernel(parameters: &str, args: &[Arg], body: &str) -> Kernel {
     }
 }
 
-/// Output `2i` is input `3i` times scale and sign, as long as the counter of the launch's parity
-/// starts at zero.
+/// Output `2i` is input `3i` times scale and sign, as long as the counters start at zero and
+/// are this kernel's alone.
 fn counting_program() -> Program {
     let gather = kernel(
-        "global uint *in, long at, global uint *scratch, global uint *counters, uint parity",
-        &[Arg::Input(0), Arg::InputOffset, Arg::Scratch, Arg::Counters(2), Arg::Parity],
+        "global uint *in, long at, global uint *scratch, global uint *counters",
+        &[Arg::Input(0), Arg::InputOffset, Arg::Scratch, Arg::Counters(2)],
         "size_t i = get_global_id(0); scratch[i] = in[at + 3 * i];
-         if (i == 0) { scratch[0] += 1000 * counters[parity]++; counters[1 - parity] = 0; }",
+         if (i == 0) { scratch[0] += 2 * counters[0]++ - counters[1]; counters[1] += 2; }",
     );
     let scatter = kernel(
         "global int *out, long at, global uint *scratch, float scale, float sign, long count",
@@ -47,7 +47,7 @@ fn counting_program() -> Program {
 }
 
 #[test]
-fn slices_offsets_and_parity_hold_over_many_enqueues() {
+fn slices_offsets_and_counters_hold_over_many_enqueues() {
     let (target, program) = (Target::first(), counting_program());
     let (precision, envelope) = (Precision::Single, &target.facts.envelope().unwrap());
     let batch = Repeat { n: 5, in_stride: 3, out_stride: 2 };
@@ -103,7 +103,7 @@ fn a_workspace_is_reused_only_when_that_needs_no_wait() {
     };
     let used = |request: &Request, event: Option<&Event>| {
         let mut pool = Pool::new(1);
-        let workspace = Workspace { stamp: 0, scratch: None, counters: vec![], parity: false };
+        let workspace = Workspace { stamp: 0, scratch: None, counters: vec![] };
         pool.put(workspace, request, event.map(|event| event.share().unwrap()));
         pool
     };

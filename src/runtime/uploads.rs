@@ -70,7 +70,7 @@ fn in_pieces(target: &Target, table: &Table, precision: Precision) -> Result<Buf
     let queue = PrivateQueue::new(&target.context, &target.device)?;
     let entries = table.entries();
     let starts = (0..entries).step_by(PIECE_ENTRIES as usize);
-    parallel::for_each(starts, usize::MAX, |start| {
+    parallel::for_each(target, starts, usize::MAX, |start| {
         let piece = table.bytes(start..entries.min(start + PIECE_ENTRIES), precision);
         queue.write(&buffer, start * table.entry_bytes(precision), &piece)
     })?;

@@ -21,7 +21,6 @@ pub(super) struct Workspace {
     pub scratch: Option<(Buffer, Stamp)>,
     /// One for each `Arg::Counters` of the program, in order.
     pub counters: Vec<Buffer>,
-    pub parity: bool,
 }
 
 /// Where a workspace was last used.
@@ -37,7 +36,7 @@ enum Standing {
     Free,
     Finished,
     Busy,
-    /// Its commands failed, so its counters are unknown.
+    /// Its commands failed, so nothing can be ordered after them.
     Spoilt,
 }
 
