@@ -45,6 +45,9 @@ impl Target {
     /// A new context on the first device.
     #[cfg(test)]
     pub fn first() -> Self {
+        // PoCL shows no device to a thread that asks while another is starting it.
+        static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let _turn = super::lock(&TURN);
         let ids = opencl3::device::get_all_devices(CL_DEVICE_TYPE_ALL).unwrap();
         let device = opencl3::device::Device::new(*ids.first().expect("an OpenCL device"));
         let context = opencl3::context::Context::from_device(&device).unwrap();

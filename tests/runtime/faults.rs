@@ -129,7 +129,7 @@ fn extensions(rig: &Rig, faults: &[Fault]) -> Calls {
     let queue = CommandQueue::create_default(context, CL_QUEUE_PROFILING_ENABLE).unwrap();
     let (data, user_data) = (job.data(context, 1.0), job.data(context, 0.0));
     let source = c"float2 twice(global float2 *in, uint i, global void *_) { return 2 * in[i]; }";
-    let mut plan = Plan(0);
+    let (mut plan, mut events) = (Plan(0), None);
     let call = |call: &mut dyn FnMut() -> clfftStatus| with_retry(|| status(call()));
     // SAFETY: each pointer is null or leads to one entry, and the objects are live.
     let calls = under(faults, || unsafe {
@@ -142,7 +142,8 @@ fn extensions(rig: &Rig, faults: &[Fault]) -> Calls {
             clfftSetPlanCallback(plan.0, name, source, 0, PRECALLBACK, &mut user_data.get(), 1)
         });
         call(&mut || clfftBakePlan(plan.0, 0, null_mut(), None, null_mut()));
-        let [first, last] = with_retry(|| plan.start_at(&Call::new(&queue, &data), 0));
+        let [first, last] =
+            events.insert(with_retry(|| plan.start_at(&Call::new(&queue, &data), 0)));
         while last.wait().is_err_and(|error| error.0 == INJECTED) {}
         call(&mut || clfftExtGetElapsedTime(first.get(), last.get(), &mut 0));
     });
