@@ -67,3 +67,6 @@ void cf_stream_out2(global CF_SCALAR *cf_at, CF_PAIR cf_z)
     asm volatile("st.global.cs.v2." CF_TYPE " [%0], {%1, %2};"
                  : : "l"(cf_at), CF_REGISTER(cf_z.s0), CF_REGISTER(cf_z.s1) : "memory");
 }
+
+// Only for devices that have the instruction.
+#define CF_DISCARD(line) asm volatile("discard.global.L2 [%0], 128;" : : "l"(line) : "memory")

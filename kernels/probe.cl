@@ -1,6 +1,6 @@
 // Uses each vendor extra that is asked for, in the way that generated kernels do.
-// The host defines ITEMS, HELD, WORDS and FUSED, and repeats the arithmetic to check the result.
-// If FUSED is 1, it also puts fused.cl in front, for floats.
+// The host defines ITEMS, HELD, WORDS, FUSED and DISCARDS, and repeats the arithmetic to check the
+// result. For either of the last two it also puts fused.cl in front, for floats.
 
 #if FUSED
 #define LOAD(p) as_uint(cf_stream_in1((global float *)(p)))
@@ -14,7 +14,7 @@
 #define AWAIT(p, v)
 #endif
 
-// One group. `data` holds ITEMS + HELD words, then a counter.
+// One group. `data` holds ITEMS + HELD words, then a counter, then 63 spare words.
 kernel void clfft_probe(global uint *data)
 {
     local uint tile[WORDS];
@@ -47,4 +47,7 @@ kernel void clfft_probe(global uint *data)
     for (uint i = 0; i < HELD; i++)
         sum = (sum ^ arrived) * held[i];
     data[item] = sum;
+#if DISCARDS
+    CF_DISCARD((size_t)(counter + 32) / 128 * 128);
+#endif
 }

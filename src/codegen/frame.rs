@@ -22,11 +22,13 @@ pub struct Site<'a> {
     pub in_scratch: Tile<'a>,
     /// Whether the load, and the store, touch memory that nothing will soon touch again.
     pub streams: [bool; 2],
+    /// Whether the tile loads whole cache lines that nothing will read again.
+    pub discards: bool,
 }
 
 impl<'a> Site<'a> {
     pub fn new(tile: Tile<'a>) -> Self {
-        Self { in_scratch: tile.clone(), tile, streams: [false; 2] }
+        Self { in_scratch: tile.clone(), tile, streams: [false; 2], discards: false }
     }
 }
 

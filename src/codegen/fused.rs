@@ -74,6 +74,7 @@ pub fn kernel(code: &mut Code, launch: &Launch, fusion: &Fusion, slice: u64) -> 
             let (piece, tile_number) = code.div_rem(&counted, tiles);
             let mut site = Site::new(Tile::new(code, pass, &fusion.cuts, &piece, &tile_number));
             site.streams = [number == 0, number == last];
+            site.discards = number == last && fusion.discards;
             if let Some(ring) = fusion.ring {
                 site.in_scratch =
                     site.tile.moved(&((code.div_rem(&piece, ring).1 - &piece) * transforms));

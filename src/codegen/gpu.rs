@@ -5,7 +5,7 @@ use super::exchange::Exchange;
 use super::frame::{Frame, Site};
 use super::index::{Guard, Index};
 use super::stage::Butterfly;
-use super::transfer::{Transfer, Way, perform};
+use super::transfer::{Target, Transfer, Way, perform};
 use crate::planner::Launch;
 use crate::planner::pass::{Pass, Workers};
 use crate::planner::stages::exchange_points;
@@ -52,6 +52,17 @@ fn compute(code: &mut Code, butterfly: &mut Butterfly) {
     });
 }
 
+/// Tells the cache to drop the lines that start where `loads` read.
+fn discard(code: &mut Code, loads: &[Transfer]) {
+    for Transfer { target, offset, guard, .. } in loads.iter().filter(|load| load.part == 0) {
+        let Target::Array(array) = target else { continue };
+        code.when(guard, |code| {
+            let pointer = array.pointer(code, offset);
+            code.line(format_args!("if ((size_t)({pointer}) % 128 == 0) CF_DISCARD({pointer});"));
+        });
+    }
+}
+
 /// In a fused kernel a barrier lies between what `after_loads` writes and the pass's stores.
 pub fn pass(
     code: &mut Code,
@@ -74,7 +85,7 @@ pub fn pass(
     let item = item(code, launch);
 
     let mut after_loads = Some(after_loads);
-    let mut stores: Vec<Transfer> = Vec::new();
+    let (mut loaded, mut stores): (Vec<Transfer>, Vec<Transfer>) = Default::default();
     for number in 0..pass.stages.len() {
         code.readers += 1;
         let (mut butterflies, loads) = fetch(code, &frame, number, &item, items);
@@ -94,7 +105,11 @@ pub fn pass(
             ));
             perform(code, of_turn(&loads), Way::Load);
         }
+        if number == 1 && frame.site.discards {
+            discard(code, &loaded);
+        }
         if let Some(after_loads) = after_loads.take() {
+            loaded.clone_from(&loads);
             perform(code, loads, Way::Load);
             after_loads(code);
         }

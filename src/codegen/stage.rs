@@ -70,7 +70,9 @@ impl<'a> Butterfly<'a> {
         }
         let unpack = stage.steps.iter().find_map(Step::unpack);
         let pair = unpack.map(|unpack| Pair::new(code, &frame.site.tile, unpack, &at, &active));
-        positions.extend(pair.iter().map(|pair| pair.partner.clone()));
+        if let Some(pair) = &pair {
+            positions.extend(positions.clone().iter().map(|own| pair.partner(own)));
+        }
         let mut butterfly =
             Self { frame, number, stage, at, active, pair, positions, values: Vec::new() };
         let mut loads = Loads::default();
@@ -97,12 +99,14 @@ impl<'a> Butterfly<'a> {
 
     fn transfers(&self, code: &mut Code, leg: usize, way: Way, z: &Complex) -> Vec<Transfer> {
         let only = |guard: &Guard| vec![(self.positions[leg].clone(), guard.clone())];
-        let cases = match (&self.pair, leg, self.packed(way), way) {
+        let half = self.positions.len().div_ceil(2);
+        let own = &self.positions[leg % half];
+        let cases = match (&self.pair, leg / half, self.packed(way), way) {
             (None, ..) => only(&self.active),
             (Some(pair), 0, ..) => only(&pair.wanted),
             (Some(pair), _, false, _) => only(&pair.distinct),
-            (Some(pair), _, true, Way::Load) => pair.packed_partners(&pair.wanted),
-            (Some(pair), _, true, Way::Store) => pair.packed_partners(&pair.distinct),
+            (Some(pair), _, true, Way::Load) => pair.packed_partners(own, &pair.wanted),
+            (Some(pair), _, true, Way::Store) => pair.packed_partners(own, &pair.distinct),
         };
         let transfers =
             |(position, guard)| self.frame.transfers(code, self.number, way, (&position, guard), z);
@@ -117,11 +121,15 @@ impl<'a> Butterfly<'a> {
             let sign = Real::from(code.param(Arg::Sign));
             self.values.iter_mut().for_each(|z| z.im = code.product(&z.im, &sign));
         }
-        if let (Some(pair), [own, partner]) = (&self.pair, &self.values[..]) {
-            self.values[1] = match self.packed(Way::Load) {
-                true => code.select(&pair.constant(), own, partner),
-                false => code.select(&pair.distinct, partner, own),
-            };
+        if let Some(pair) = &self.pair {
+            let (packed, half) = (self.packed(Way::Load), self.values.len() / 2);
+            let (owns, partners) = self.values.split_at_mut(half);
+            for (own, partner) in owns.iter().zip(partners) {
+                *partner = match packed {
+                    true => code.select(&pair.constant(), own, partner),
+                    false => code.select(&pair.distinct, partner, own),
+                };
+            }
         }
         self.stage.steps.iter().for_each(|step| self.apply(code, step));
         let scales = (self.number + 1 == pass.stages.len() && pass.store.edge).then(|| {
@@ -145,8 +153,8 @@ impl<'a> Butterfly<'a> {
             Step::Radix(radix) => self.radix(code, radix),
             Step::Unpack(unpack) => {
                 let pair = self.pair.as_ref().expect("a stage that unpacks has pairs");
-                let values = [&self.values[0], &self.values[1]];
-                self.values = pair.apply(code, unpack.backward, values, self.fastest_dim()).into();
+                let fastest = self.fastest_dim();
+                pair.apply(code, unpack.backward, &mut self.values, fastest);
             }
             Step::Multiply { by, conjugate } => self.multiply(code, by, *conjugate),
             Step::Weigh { frequency, .. } => {

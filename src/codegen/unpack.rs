@@ -16,8 +16,7 @@ pub struct Pair<'a> {
     line: Index,
     entry: Index,
     own: Position,
-    /// Where `m - k` lies in the half spectrum.
-    pub partner: Position,
+    partner: Position,
     /// The pair is not some other butterfly's; and besides, it is two different frequencies.
     pub wanted: Guard,
     pub distinct: Guard,
@@ -50,21 +49,28 @@ impl<'a> Pair<'a> {
         Self { unpack, lines, line, entry, own: own.clone(), partner, wanted, distinct }
     }
 
+    /// Where `m - k` lies in the half spectrum, if `k` lies at `position`.
+    pub fn partner(&self, position: &Position) -> Position {
+        let dims = self.own.iter().zip(&self.partner).zip(position);
+        dims.map(|((own, partner), other)| if own == partner { other } else { partner }.clone())
+            .collect()
+    }
+
     /// `k` is 0.
     pub fn constant(&self) -> Guard {
         Guard::default().below(&self.line, 1).below(&self.entry, 1)
     }
 
     /// Where `m - k` lies in the packed transform, case by case. For `k = 0` it is nowhere.
-    pub fn packed_partners(&self, guard: &Guard) -> Vec<(Position, Guard)> {
+    pub fn packed_partners(&self, own: &Position, guard: &Guard) -> Vec<(Position, Guard)> {
         let beside = |last: u64| {
-            let mut position = self.own.clone();
+            let mut position = own.clone();
             position[self.unpack.dim][0] = &self.entry * -1 + last;
             position
         };
         let (line, guard, twice) = (&self.line, || guard.clone(), &self.line * 2);
         let mut cases = vec![
-            (self.partner.clone(), guard().and(line - 1).below(&twice, self.lines)),
+            (self.partner(own), guard().and(line - 1).below(&twice, self.lines)),
             (beside(self.unpack.n), guard().below(line, 1).and(&self.entry - 1)),
         ];
         if self.lines.is_multiple_of(2) {
@@ -73,18 +79,14 @@ impl<'a> Pair<'a> {
         cases
     }
 
+    /// The second half of `values` are the partners of the first.
     pub fn apply(
         &self,
         code: &mut Code,
         backward: bool,
-        values: [&Complex; 2],
+        values: &mut [Complex],
         fastest: Option<usize>,
-    ) -> [Complex; 2] {
-        let [a, b] = values.map(|z| {
-            let real = Complex { re: z.re.clone(), ..Complex::default() };
-            if backward { code.select(&self.constant(), &real, z) } else { z.clone() }
-        });
-        let [even, odd] = code.add_sub(&a, &b.conjugate_if(true));
+    ) {
         let digits = vec![
             Digit { index: self.line.clone(), weight: 1, fastest: fastest == self.unpack.mirrored },
             Digit {
@@ -93,15 +95,19 @@ impl<'a> Pair<'a> {
                 fastest: fastest == Some(self.unpack.dim),
             },
         ];
-        let turned = match Twiddles::load(code, 2 * self.lines * self.unpack.n, digits, 2) {
-            Some(mut twiddles) => {
-                let w = twiddles.power(code, 1).conjugate_if(backward);
-                code.multiply(&odd, &w)
-            }
-            None => odd,
-        };
+        let twiddles = Twiddles::load(code, 2 * self.lines * self.unpack.n, digits, 2);
+        let w = twiddles.map(|mut twiddles| twiddles.power(code, 1).conjugate_if(backward));
         let (sign, scale) = if backward { (1.0, 1.0) } else { (-1.0, 0.5) };
-        let [own, partner] = code.add_sub(&even, &turned.times_i().times(sign));
-        [own.times(scale), partner.conjugate_if(true).times(scale)]
+        let (owns, partners) = values.split_at_mut(values.len() / 2);
+        for (own, partner) in owns.iter_mut().zip(partners) {
+            let [a, b] = [&*own, &*partner].map(|z| {
+                let real = Complex { re: z.re.clone(), ..Complex::default() };
+                if backward { code.select(&self.constant(), &real, z) } else { z.clone() }
+            });
+            let [even, odd] = code.add_sub(&a, &b.conjugate_if(true));
+            let turned = w.as_ref().map_or(odd.clone(), |w| code.multiply(&odd, w));
+            let [sum, difference] = code.add_sub(&even, &turned.times_i().times(sign));
+            (*own, *partner) = (sum.times(scale), difference.conjugate_if(true).times(scale));
+        }
     }
 }

@@ -49,6 +49,8 @@ pub struct Extras {
     pub large_local_bytes: Option<u64>,
     /// Inline PTX with acquire and release works, so one kernel can hold several passes.
     pub fused_passes: bool,
+    /// Such a kernel may also drop lines from the cache without writing them back.
+    pub discards: bool,
     /// `-cl-nv-maxrregcount` bounds an item's registers, and a group whose registers then fit in
     /// `Envelope::register_bytes` launches.
     pub register_cap: bool,
@@ -60,6 +62,7 @@ impl Extras {
         Self {
             large_local_bytes: self.large_local_bytes.min(other.large_local_bytes),
             fused_passes: self.fused_passes && other.fused_passes,
+            discards: self.discards && other.discards,
             register_cap: self.register_cap && other.register_cap,
         }
     }

@@ -122,6 +122,7 @@ fn nvidia(portable: Envelope, capability: (u32, u32), own_driver: bool) -> Envel
         // The driver adds a few bytes of its own to each kernel.
         large_local_bytes: part.map(|part| part.1 - KIB),
         fused_passes: capability >= (7, 0),
+        discards: capability >= (8, 0),
         register_cap: true,
     };
     Envelope {

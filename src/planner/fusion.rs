@@ -23,6 +23,8 @@ pub struct Fusion {
     pub tickets: Tickets,
     /// Pieces of scratch that are reused in turn, if the scratch serves this launch alone.
     pub ring: Option<u64>,
+    /// The last pass drops the scratch that it has read from the cache.
+    pub discards: bool,
 }
 
 impl Fusion {
@@ -108,10 +110,12 @@ pub fn launches(shapes: &[&[Shape]], dims: &[usize], gpu: &Gpu, count: usize) ->
         let tiles: Vec<u64> =
             chosen.iter().map(|shape| tiles_in_piece(&cuts, shape.dims())).collect();
         let profiles: Vec<&Profile> = chosen.iter().map(|shape| &shape.profile).collect();
-        let total = gpu.cycles(&profiles, occupancy, tiles[0] as f64 * profiles[0].bytes[1]);
+        let piece_bytes = tiles[0] as f64 * profiles[0].bytes[1];
+        let (total, discards) =
+            (gpu.cycles(&profiles, occupancy, piece_bytes), gpu.discards(&profiles, piece_bytes));
         // By then the groups that were running when a piece's last tile started have finished.
         let tickets = Tickets::new(tiles, gpu.units * resident * 5 / 4);
-        let fusion = Some(Fusion { cuts, tickets, ring: None });
+        let fusion = Some(Fusion { cuts, tickets, ring: None, discards });
         Some(Launch { fusion, ..launch(&chosen, occupancy, total, gpu) })
     };
     let mut found: Vec<Launch> = settings.iter().filter_map(fuse).collect();

@@ -22,6 +22,7 @@ pub struct Gpu {
     pub most_items: u64,
     pub group_local_bytes: u64,
     pub caps_registers: bool,
+    pub can_discard: bool,
     pub cache_bytes: u64,
     placement: Placement,
     lockstep: u64,
@@ -75,6 +76,8 @@ pub struct Profile {
     pub aligned: [bool; 2],
     pub in_place: bool,
     pub to_scratch: bool,
+    /// It is the last to read some scratch, in whole cache lines that no other tile shares.
+    pub frees_lines: bool,
 }
 
 impl Strides {
@@ -109,6 +112,7 @@ impl Gpu {
             group_local_bytes: usable(large.unwrap_or(envelope.local_bytes)),
             plain_local_bytes: usable(envelope.local_bytes),
             caps_registers: envelope.extras.register_cap,
+            can_discard: envelope.extras.discards,
             cache_bytes: envelope.cache_bytes,
             placement: problem.placement,
             lockstep: envelope.lockstep_items,
@@ -160,6 +164,11 @@ impl Gpu {
                 [share + span.min(points * self.precision.complex_bytes()), whole + span]
             }),
             tile_run,
+            frees_lines: matches!(tile.load.place, Place::Scratch(_))
+                && tile.load.place != tile.store.place
+                && last > 0
+                && tile_run[0].is_multiple_of(128)
+                && sides[0].aligned(&tile.dims, tile_run[0], 128),
             in_place: tile.load.shares_memory(&tile.store, self.placement),
             to_scratch: matches!(tile.store.place, Place::Scratch(_)),
             ..Profile::default()
@@ -230,7 +239,7 @@ impl Gpu {
         }
         let data = profile.held * complex / 4;
         profile.registers = match self.caps_registers {
-            true => data + data * 3 / 8 + if demand.convolves { 30 } else { 20 },
+            true => data + data * 3 / 8 + if demand.convolves { 28 } else { 16 },
             false => (2 * data + 24).min(MOST_REGISTERS.max(data + data / 4)),
         };
         let (exchange, beside) = demand.exchange;

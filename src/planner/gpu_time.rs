@@ -31,7 +31,7 @@ const INSTRUCTIONS_PER_CYCLE: f64 = 108.0;
 /// For 32 words of each kind in `Profile::accesses`.
 const ACCESS_CYCLES: [f64; 4] = [0.16, 1.05, 5.54, 0.865];
 /// The slowdown for each share of its registers that an item lacks.
-const SPILL_COST: f64 = 4.37;
+const SPILL_COST: f64 = 13.5;
 /// Fewer items than this cannot keep the pipelines full.
 const BUSY_ITEMS: f64 = 227.0;
 const MEMORY_LATENCY: f64 = 817.0;
@@ -74,6 +74,14 @@ impl Gpu {
         ((bytes / self.cache_bytes as f64 - MISS_START) * MISS_SLOPE).clamp(0.0, 1.0)
     }
 
+    /// Whether dropping scratch from the cache saves more in writing back than it costs.
+    pub fn discards(&self, passes: &[&Profile], piece_bytes: f64) -> bool {
+        let crowded = piece_bytes > self.cache_bytes as f64 / 8.0;
+        self.can_discard
+            && crowded
+            && matches!(passes, [first, last] if !first.in_place && last.frees_lines)
+    }
+
     /// Of a launch whose passes, if several, have `piece_bytes` each in hand at a time.
     pub fn cycles(&self, passes: &[&Profile], occupancy: Occupancy, piece_bytes: f64) -> f64 {
         let (last, available) = (passes.len() - 1, self.registers_each(occupancy));
@@ -86,7 +94,11 @@ impl Gpu {
         let inner = outer * self.miss_rate(piece_bytes * crowding * PIECE_CROWDING);
         let (mut busy, mut chain) = ([0.0; 4], 0.0);
         for (number, pass) in passes.iter().enumerate() {
-            let dead = if pass.to_scratch { WRITTEN_BACK * (outer - inner) } else { 0.0 };
+            let dead = if pass.to_scratch && !self.discards(passes, piece_bytes) {
+                WRITTEN_BACK * (outer - inner)
+            } else {
+                0.0
+            };
             let misses = [
                 if number == 0 { outer } else { inner },
                 if number == last { outer } else { inner + dead },

@@ -186,6 +186,9 @@ impl Search<'_> {
                 .large_local_bytes
                 .filter(|_| launches.iter().any(large)),
             fused_passes: launches.iter().any(|launch| launch.fusion.is_some()),
+            discards: launches
+                .iter()
+                .any(|launch| launch.fusion.as_ref().is_some_and(|fusion| fusion.discards)),
             register_cap: launches.iter().any(|launch| launch.registers.is_some()),
         };
         let held = if buffers.batch_outermost { ring.unwrap_or(slice) } else { buffers.slice };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::pass::{Coord, Dim, Extent, Loop, Radix, Role, Stage, Step, tile_extents};
+use super::pass::{Coord, Dim, Extent, Loop, Radix, Role, Stage, Step, Unpack, tile_extents};
 use super::radices::{balanced, greedy};
 
 /// The steps of each stage.
@@ -31,21 +31,26 @@ pub fn leg_steps(steps: &[Step]) -> Vec<&Radix> {
 /// Whether `next` can work on the values that `stage` has in registers.
 fn joins(stage: &[Step], next: &Step, most_legs: u64) -> bool {
     let radices = leg_steps(stage);
-    let unpacks = stage.iter().any(|step| step.unpack().is_some());
+    let unpack = stage.iter().find_map(Step::unpack);
+    let legs = radices.iter().map(|r| r.radix).product::<u64>() << u32::from(unpack.is_some());
+    // Pairs can also be the legs of butterflies along other dims.
+    let apart =
+        |unpack: &Unpack, radix: &Radix| unpack.mirrored.is_none() && radix.dim != unpack.dim;
     match (stage.last(), next) {
         (None, _) => true,
         (Some(Step::Scatter(_)), _) | (_, Step::Gather(_)) => false,
         (_, Step::Scatter(_)) => true,
         (Some(Step::Unpack(unpack)), _) if unpack.backward => false,
-        (_, Step::Unpack(unpack)) if unpack.backward => radices.is_empty(),
+        (_, Step::Unpack(next)) if next.backward => {
+            radices.is_empty()
+                || radices.iter().all(|radix| apart(next, radix))
+                    && (unpack.is_some() || 2 * legs <= most_legs)
+        }
         (_, Step::Unpack(_)) => matches!(stage, [Step::Gather(_)]),
-        (_, Step::Radix(_)) if unpacks => false,
+        (_, Step::Radix(next)) if unpack.is_some_and(|unpack| !apart(unpack, next)) => false,
         (_, Step::Radix(next)) => match radices.iter().find(|radix| radix.dim == next.dim) {
             Some(r) => (r.done, r.radix, r.todo) == (next.done, next.radix, next.todo),
-            None => {
-                let legs: u64 = radices.iter().map(|r| r.radix).product();
-                legs == 1 || legs * next.radix <= most_legs
-            }
+            None => legs == 1 || legs * next.radix <= most_legs,
         },
         _ => true,
     }
@@ -125,7 +130,7 @@ pub fn stage(steps: &Arc<[Step]>, dims: &[Dim], extents: &[Extent]) -> Stage {
         legs *= radix.radix;
     }
     if let Some(unpack) = steps.iter().find_map(Step::unpack) {
-        legs = 2;
+        legs *= 2;
         match unpack.mirrored.map(|mirrored| dims[mirrored].role) {
             Some(Role::Mirrored { side, .. }) => counts[side] = [1, 1],
             _ => counts[unpack.dim] = [unpack.n / 2 + 1, 1],

@@ -70,14 +70,19 @@ fn entry((identity, candidates): &(String, Extras)) -> Option<disk::Entry> {
 }
 
 fn encode(extras: Extras) -> Vec<u8> {
-    let flags = [extras.fused_passes.into(), extras.register_cap.into()];
+    let flags = [extras.fused_passes.into(), extras.discards.into(), extras.register_cap.into()];
     [&flags[..], &extras.large_local_bytes.unwrap_or(0).to_le_bytes()].concat()
 }
 
 fn decode(payload: &[u8]) -> Option<Extras> {
-    let (&[fused, capped], local) = payload.split_first_chunk()?;
+    let (&[fused, discards, capped], local) = payload.split_first_chunk()?;
     let large_local_bytes = Some(u64::from_le_bytes(local.try_into().ok()?)).filter(|&n| n > 0);
-    Some(Extras { large_local_bytes, fused_passes: fused == 1, register_cap: capped == 1 })
+    Some(Extras {
+        large_local_bytes,
+        fused_passes: fused == 1,
+        discards: discards == 1,
+        register_cap: capped == 1,
+    })
 }
 
 /// One trial in the usual case that all work, and otherwise one for each.
@@ -91,6 +96,9 @@ fn search(candidates: Extras, mut works: impl FnMut(Extras) -> Result<bool>) -> 
         register_cap: candidates.register_cap && works(Extras { register_cap: true, ..none })?,
         ..none
     };
+    found.discards = found.fused_passes
+        && candidates.discards
+        && works(Extras { fused_passes: true, discards: true, ..none })?;
     // A driver may keep some local memory for itself, and most of it is still worth having.
     for bytes in candidates.large_local_bytes.iter().flat_map(|&most| [most, most / 8 * 7]) {
         if works(Extras { large_local_bytes: Some(bytes), ..none })? {
@@ -144,15 +152,20 @@ impl Trial {
             (target.facts.max_group.min(64) as u32, 1, String::new())
         };
         let words = extras.large_local_bytes.map_or(items, |bytes| (bytes / 4) as u32);
-        let fused = u8::from(extras.fused_passes);
-        let options = format!("-DITEMS={items} -DHELD={held} -DWORDS={words} -DFUSED={fused}{cap}");
-        let source = if extras.fused_passes { FUSED_SOURCE } else { SOURCE };
+        let [fused, discards] = [extras.fused_passes, extras.discards].map(u8::from);
+        let options = format!(
+            "-DITEMS={items} -DHELD={held} -DWORDS={words} -DFUSED={fused} -DDISCARDS={discards}{cap}"
+        );
+        let source = if extras.fused_passes || extras.discards { FUSED_SOURCE } else { SOURCE };
         Self { items, held, words, source, options }
     }
 
-    /// Odd words, so that products lose nothing, then the counter.
+    /// Odd words, so that products lose nothing, then the counter, then room for a cache line to discard.
     fn input(&self) -> Vec<u32> {
-        (0..self.items + self.held).map(|i| i.wrapping_mul(0x9e37_79b9) | 1).chain([0]).collect()
+        (0..self.items + self.held)
+            .map(|i| i.wrapping_mul(0x9e37_79b9) | 1)
+            .chain([0; 64])
+            .collect()
     }
 
     fn expected(&self) -> Vec<u32> {
@@ -187,8 +200,12 @@ impl Trial {
 mod tests {
     use super::*;
 
-    const ALL: Extras =
-        Extras { large_local_bytes: Some(16384), fused_passes: true, register_cap: true };
+    const ALL: Extras = Extras {
+        large_local_bytes: Some(16384),
+        fused_passes: true,
+        discards: true,
+        register_cap: true,
+    };
 
     #[test]
     fn one_trial_is_enough_when_all_work() {
@@ -203,7 +220,8 @@ mod tests {
     #[test]
     fn what_works_is_kept_when_something_else_fails() {
         let found = search(ALL, |e| Ok(!e.fused_passes && e.large_local_bytes < Some(16000)));
-        let expected = Extras { large_local_bytes: Some(14336), fused_passes: false, ..ALL };
+        let expected =
+            Extras { large_local_bytes: Some(14336), fused_passes: false, discards: false, ..ALL };
         assert_eq!(found, Ok(expected));
         for extras in [ALL, expected, Extras::default()] {
             assert_eq!(decode(&encode(extras)), Some(extras));

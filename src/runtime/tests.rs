@@ -135,8 +135,12 @@ fn a_table_made_in_pieces_equals_the_whole() {
     assert!(bytes == table.bytes(0..table.entries(), Precision::Single));
 }
 
-const ALL: Extras =
-    Extras { large_local_bytes: Some(200_000), fused_passes: true, register_cap: true };
+const ALL: Extras = Extras {
+    large_local_bytes: Some(200_000),
+    fused_passes: true,
+    discards: true,
+    register_cap: true,
+};
 
 fn attempt(callbacks: usize) -> Attempt {
     let facts = Facts { max_group: 1024, local_bytes: 49152, ..Facts::default() };

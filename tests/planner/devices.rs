@@ -18,11 +18,21 @@ pub const PLAIN_H100: Envelope = Envelope {
     cache_bytes: 50 * MIB,
     max_buffer_bytes: 20 * GIB,
     fp64: true,
-    extras: Extras { large_local_bytes: None, fused_passes: false, register_cap: false },
+    extras: Extras {
+        large_local_bytes: None,
+        fused_passes: false,
+        discards: false,
+        register_cap: false,
+    },
 };
 
 pub const H100: Envelope = Envelope {
-    extras: Extras { large_local_bytes: Some(226 * KIB), fused_passes: true, register_cap: true },
+    extras: Extras {
+        large_local_bytes: Some(226 * KIB),
+        fused_passes: true,
+        discards: true,
+        register_cap: true,
+    },
     ..PLAIN_H100
 };
 
