@@ -70,7 +70,7 @@ bench: all ## time this library and its peers (CASES="case ...", ARGS="option ..
 
 test: ## set up and run the Rust and C tests on PoCL
 	@scripts/need.sh build pocl examples c++ test
-	$(ON_POCL) cargo test --locked
+	$(ON_POCL) cargo test --locked --no-fail-fast
 	$(ON_POCL) $(MAKE) --no-print-directory examples
 	$(ON_POCL) capi-tests/run.sh $(STAGE)
 
