@@ -8,7 +8,7 @@ use super::transfer::{Array, Call, Target, Transfer};
 use super::value::{Complex, Real};
 use crate::planner::access::{Access, Place, Tap};
 use crate::planner::pass::Role;
-use crate::problem::{Layout, SIZE_LIMIT};
+use crate::problem::{Layout, Placement, SIZE_LIMIT};
 
 /// One element of a buffer, and the parts of a point that it holds.
 struct Element {
@@ -65,6 +65,8 @@ fn elements(
 fn buffer(code: &mut Code, place: &Place, part: usize) -> Name {
     let arg = match place {
         Place::Input => Arg::Input(part),
+        // Each buffer argument costs the driver time at every launch.
+        Place::Output if code.problem.placement == Placement::InPlace => Arg::Input(part),
         Place::Output => Arg::Output(part),
         Place::Scratch(_) => Arg::Scratch,
         Place::Spectrum => Arg::Spectrum,

@@ -12,9 +12,6 @@ pub enum Arg {
     Input(usize),
     /// The caller's output buffer, which for an in-place transform is the input buffer.
     Output(usize),
-    /// As `Output`, but null if it is the same buffer as `Input`, which spares the driver some
-    /// time at each launch.
-    OtherOutput(usize),
     /// `Program::scratch_bytes` of memory with any contents.
     Scratch,
     /// The spectrum of a convolution.

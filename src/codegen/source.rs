@@ -5,7 +5,7 @@ use super::program::{Arg, ENTRY, Grid, Kernel};
 use super::{fused, lanes};
 use crate::envelope::Mapping;
 use crate::planner::Launch;
-use crate::problem::{CallbackScope, Placement, Precision, Problem};
+use crate::problem::{CallbackScope, Precision};
 use crate::tables::Table;
 
 const FP64: &str = "#ifdef cl_khr_fp64
@@ -20,7 +20,7 @@ impl Arg {
     pub(super) fn word(&self) -> &'static str {
         match self {
             Self::Input(_) => "in",
-            Self::Output(_) | Self::OtherOutput(_) => "out",
+            Self::Output(_) => "out",
             Self::Scratch => "scratch",
             Self::Spectrum => "spectrum",
             Self::Table(_) => "table",
@@ -38,7 +38,7 @@ impl Arg {
         match self {
             Self::Input(_) if code.problem.input.half => "global half *".into(),
             Self::Output(_) if code.problem.output.half => "global half *".into(),
-            Self::Input(_) | Self::Output(_) | Self::OtherOutput(_) | Self::Scratch => {
+            Self::Input(_) | Self::Output(_) | Self::Scratch => {
                 format!("global {scalar} *")
             }
             Self::Table(Table::RaderLog { .. }) => "global const ushort *restrict".into(),
@@ -62,23 +62,7 @@ fn callback_sources<'a>(code: &Code<'a>) -> Vec<&'a str> {
     sources
 }
 
-/// Lets a kernel that works in place do without the arguments for its output.
-fn spare_outputs(code: &mut Code) -> String {
-    let Problem { placement, input, output, .. } = code.problem;
-    let plain = [input, output].iter().all(|side| side.callback.is_none() && !side.half);
-    let mut prologue = String::new();
-    for part in (0..2).filter(|_| plain && *placement == Placement::InPlace) {
-        let place = |arg: Arg| code.params.iter().position(|param| param.0 == arg);
-        if let (Some(from), Some(to)) = (place(Arg::Input(part)), place(Arg::Output(part))) {
-            code.params[to].0 = Arg::OtherOutput(part);
-            prologue += &format!(" if (!{0}) {0} = {1};\n", code.params[to].1, code.params[from].1);
-        }
-    }
-    prologue
-}
-
 pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
-    let prologue = spare_outputs(&mut code);
     if !code.packed.is_empty() {
         code.params.push((Arg::Table(Table::Pack(code.packed.clone())), PACK.into()));
     }
@@ -123,7 +107,7 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
         );
     }
     Kernel {
-        source: source + &prologue + &code.text + "}\n",
+        source: source + &code.text + "}\n",
         options,
         has_callback: !callbacks.is_empty(),
         args: code.params.into_iter().map(|param| param.0).collect(),

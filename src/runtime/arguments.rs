@@ -35,10 +35,7 @@ impl Sources<'_> {
         let real = |x: f64| (scalar(x, self.precision), x.to_bits());
         match arg {
             Arg::Input(part) => callers(request.input[*part]),
-            Arg::OtherOutput(part) if request.output[*part] == request.input[*part] => {
-                (Value::Buffer(null_mut()), 0)
-            }
-            Arg::Output(part) | Arg::OtherOutput(part) => callers(request.output[*part]),
+            Arg::Output(part) => callers(request.output[*part]),
             Arg::Spectrum => callers(request.spectrum),
             Arg::PreData => callers(request.pre_data),
             Arg::PostData => callers(request.post_data),
