@@ -3,10 +3,10 @@
 use std::f64::consts::FRAC_PI_4;
 use std::ops::Range;
 
-use rustfft::FftPlanner;
-use rustfft::num_complex::Complex64;
+use num_complex::Complex64;
 
-use crate::planner::numbers::{power_mod, primitive_root};
+use crate::planner::LARGEST_PRIME_RADIX;
+use crate::planner::numbers::{power_mod, prime_factors, primitive_root};
 use crate::problem::{Precision, Repeat};
 
 /// Longer Bluestein filters are transformed on the device, to bound host memory and time.
@@ -118,11 +118,16 @@ impl Table {
                 let frequency = |position: u64| -> u64 {
                     digits.iter().map(|d| position / d.out_stride % d.n * d.in_stride).sum()
                 };
-                range.map(|position| spectrum[frequency(position) as usize]).collect()
+                // The spectrum is even, so each entry has a second estimate.
+                let mean = |k: u64| {
+                    (spectrum[k as usize] + spectrum[((length - k) % length) as usize]) / 2.0
+                };
+                range.map(frequency).map(mean).collect()
             }
             Self::RaderSpectrum { prime } => {
                 let filter = generator_powers(*prime, true).map(|i| root(i as u128, *prime));
-                spectrum(filter.collect())[part].to_vec()
+                let sums = spectrum(filter.collect());
+                part.map(|k| gauss_sum(&sums, k)).collect()
             }
             Self::Pack(tables) => {
                 let size = precision.complex_bytes() as usize;
@@ -190,11 +195,47 @@ fn filter(i: u64, n: u64, length: u64) -> Complex64 {
 }
 
 /// The forward transform, divided by the length so that a convolution with it needs no scale.
-fn spectrum(mut signal: Vec<Complex64>) -> Vec<Complex64> {
-    let length = signal.len();
-    FftPlanner::new().plan_fft_forward(length).process(&mut signal);
-    signal.iter_mut().for_each(|z| *z /= length as f64);
-    signal
+/// Libraries round their roots less carefully than `root`, which doubles a convolution's error.
+fn spectrum(signal: Vec<Complex64>) -> Vec<Complex64> {
+    let length = signal.len() as u64;
+    let roots: Vec<Complex64> = (0..length).map(|i| root(i.into(), length)).collect();
+    let mut spectrum = vec![Complex64::ZERO; signal.len()];
+    transform(&signal, &roots, &prime_factors(length), &mut spectrum);
+    spectrum.iter().map(|z| z / length as f64).collect()
+}
+
+/// Of as many evenly spaced entries of `signal` as `output` holds, the product of `primes`.
+fn transform(signal: &[Complex64], roots: &[Complex64], primes: &[u64], output: &mut [Complex64]) {
+    let Some((&prime, rest)) = primes.split_first() else { return output[0] = signal[0] };
+    let (prime, stride) = (prime as usize, roots.len() / output.len());
+    let part = output.len() / prime;
+    for (j, chunk) in output.chunks_mut(part).enumerate() {
+        transform(&signal[j * stride..], roots, rest, chunk);
+    }
+    let legs = &mut [Complex64::ZERO; LARGEST_PRIME_RADIX as usize][..prime];
+    for k in 0..part {
+        (0..prime).for_each(|j| legs[j] = output[j * part + k] * roots[j * k * stride]);
+        for q in 0..prime {
+            let turns = std::iter::successors(Some(q), |turn| {
+                Some(turn + q - if turn + q < prime { 0 } else { prime })
+            });
+            let terms =
+                legs[1..].iter().zip(turns).map(|(leg, turn)| leg * roots[turn * part * stride]);
+            output[q * part + k] = terms.fold(legs[0], |sum, term| sum + term);
+        }
+    }
+}
+
+/// Entry `k` of the spectrum of Rader's filter, with less rounding error than `estimates` has:
+/// such sums have a known size, and equal their opposites but for conjugation and sign.
+fn gauss_sum(estimates: &[Complex64], k: usize) -> Complex64 {
+    let count = estimates.len() as f64;
+    if k == 0 {
+        return (-1.0 / count).into();
+    }
+    let opposite = estimates[estimates.len() - k].conj();
+    let twice = if k.is_multiple_of(2) { estimates[k] + opposite } else { estimates[k] - opposite };
+    twice * ((count + 1.0).sqrt() / count / twice.norm())
 }
 
 /// The copy that makes the first factor the highest digit, where it was the lowest.

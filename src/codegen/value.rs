@@ -3,7 +3,7 @@
 //! A constant factor is not applied at once. It rides along until an addition can absorb it in a
 //! fused multiply-add, so signs, conjugates and quarter turns are free, and known zeros vanish.
 
-use rustfft::num_complex::Complex64;
+use num_complex::Complex64;
 
 use super::code::{Code, Name};
 use super::index::{Guard, Index};

@@ -222,12 +222,14 @@ impl Gpu {
     pub fn profile(&self, demand: &Demand, items: u64, split: bool) -> Profile {
         let complex = self.precision.complex_bytes();
         let turns = 1 + u64::from(split);
-        let mut profile = Profile { items, ..demand.base };
+        let (mut profile, mut addresses) = (Profile { items, ..demand.base }, 0);
         for stage in &demand.stages {
             let rounds = stage.butterflies.div_ceil(items);
             let last = stage.butterflies - (rounds - 1) * items;
             let whole = |items: u64| items.next_multiple_of(self.lockstep);
             let slots = ((rounds - 1) * whole(items) + whole(last)) as f64;
+            // Each round has addresses of its own.
+            addresses = addresses.max(rounds.min(3) - 1);
             profile.held = profile.held.max(rounds * stage.legs);
             profile.instructions +=
                 slots * (stage.instructions + stage.exchanges * (turns - 1) as f64);
@@ -239,7 +241,7 @@ impl Gpu {
         }
         let data = profile.held * complex / 4;
         profile.registers = match self.caps_registers {
-            true => data + data * 3 / 8 + if demand.convolves { 28 } else { 16 },
+            true => (data * 11).div_ceil(8) + addresses + if demand.convolves { 28 } else { 16 },
             false => (2 * data + 24).min(MOST_REGISTERS.max(data + data / 4)),
         };
         let (exchange, beside) = demand.exchange;

@@ -28,6 +28,7 @@ mod tiles;
 
 pub use cpu_model::CACHE_LINE_BYTES;
 pub use describe::TRAITS;
+pub use radices::LARGEST_PRIME_RADIX;
 pub use schedule::{Launch, Schedule};
 pub use search::candidates;
 

@@ -3,12 +3,12 @@
 use std::ptr::{null, null_mut};
 
 use clFFT::capi::*;
+use num_complex::{Complex32, Complex64};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use rustfft::FftPlanner;
-use rustfft::num_complex::{Complex32, Complex64};
 
 pub type Data = Buffer<Complex32>;
 pub type Status = Result<(), clfftStatus>;

@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
-use rustfft::num_complex::Complex64;
+use num_complex::Complex64;
 
 use crate::case::job::{Job, Side};
 use crate::case::{Kind, Scalar};
