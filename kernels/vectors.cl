@@ -8,7 +8,10 @@ CF_LOOSE(2) CF_LOOSE(4) CF_LOOSE(8) CF_LOOSE(16)
 #define CF_LOAD(n, space, from) (*(space cf_loose##n *)(from))
 #define CF_STORE(n, space, to, value) (*(space cf_loose##n *)(to) = (value))
 #define CF_PICK(a, b, lanes) __builtin_shufflevector(a, b, lanes)
+// A function that is not a kernel would otherwise split its vectors in two.
+#define CF_OUT_OF_LINE __attribute__((noinline, min_vector_width(512)))
 #else
+#define CF_OUT_OF_LINE
 #define CF_LOAD(n, space, from) vload##n(0, from)
 #define CF_STORE(n, space, to, value) vstore##n(value, 0, to)
 #define CF_PICK(a, b, lanes) shuffle2(a, b, (CF_MASK)(lanes))

@@ -28,6 +28,7 @@ pub use program::{Arg, ENTRY, Grid, Kernel, Program};
 use self::code::Code;
 use self::frame::Site;
 use self::index::Index;
+use self::source::{GROUP, GROUPS};
 use self::tile::Tile;
 use crate::envelope::Mapping;
 use crate::planner::access::Place;
@@ -67,12 +68,12 @@ fn lone_pass(code: &mut Code, launch: &Launch) -> Grid {
     let transforms = only.dims[batch].tile;
     let tiles =
         only.dims.iter().filter(|dim| dim.role != Role::Batch).map(|dim| dim.tiles()).product();
-    let group = code.integer("get_group_id(0)", [0, i32::MAX.into()], true);
+    let group = code.integer(GROUP, [0, i32::MAX.into()], true);
     let tile = |code: &mut Code, group: &Index| {
         let (block, number) = match only.batch_first(code.problem.precision) && tiles > 1 {
             false => code.div_rem(group, tiles),
             true => {
-                let blocks = format!("(uint)(get_num_groups(0) / {tiles})");
+                let blocks = format!("({GROUPS} / {tiles})");
                 let block = code.integer(
                     &format!("(uint)({group}) % {blocks}"),
                     [0, i32::MAX.into()],

@@ -8,6 +8,10 @@ use crate::planner::Launch;
 use crate::problem::{CallbackScope, Precision};
 use crate::tables::Table;
 
+/// The number of a work-group, and how many there are.
+pub const GROUP: &str = "cf_group";
+pub const GROUPS: &str = "cf_groups";
+
 const FP64: &str = "#ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #else
@@ -62,6 +66,33 @@ fn callback_sources<'a>(code: &Code<'a>) -> Vec<&'a str> {
     sources
 }
 
+fn arrays(code: &Code, space: &str) -> String {
+    let (scalar, alignment) = (code.vector(1), if space == "local" { 16 } else { 128 });
+    let arrays = code.arrays.iter().filter(|array| array.1 == space && array.2 > 0);
+    let declare = |(name, _, size): &(_, _, _)| {
+        format!(" {space} {scalar} {name}[{size}] __attribute__((aligned({alignment})));\n")
+    };
+    arrays.map(declare).collect()
+}
+
+/// A CPU's kernel only calls its body, since PoCL compiles a kernel three times over. The hint
+/// keeps Intel's compiler from running several items in one vector, each with its own exchanges.
+fn out_of_line(code: &Code, head: &str, params: &str) -> String {
+    let mut params = format!("{params}, uint {GROUP}, uint {GROUPS}");
+    let mut values = code.params.iter().map(|param| format!("{}, ", param.1)).collect::<String>();
+    values += "get_group_id(0), get_num_groups(0)";
+    for (name, ..) in code.arrays.iter().filter(|array| array.1 == "local") {
+        params += &format!(", local void *{name}");
+        values += &format!(", {name}");
+    }
+    format!(
+        "CF_OUT_OF_LINE void cf_tile({params})\n{{\n{}{}}}\n\n\
+         __attribute__((vec_type_hint(float4))) {head} cf_tile({values});\n}}\n",
+        arrays(code, "private"),
+        code.text
+    )
+}
+
 pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
     if !code.packed.is_empty() {
         code.params.push((Arg::Table(Table::Pack(code.packed.clone())), PACK.into()));
@@ -85,29 +116,26 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
     }
     // Callers' sources may draw warnings, which some drivers print.
     let mut options = String::from("-w");
-    match launch.registers {
+    let attribute = match launch.registers {
         // NVIDIA's compiler ignores the cap once it is told the group's size.
-        Some(registers) => options += &format!(" -cl-nv-maxrregcount={registers}"),
-        None => {
-            source +=
-                &format!("__attribute__((reqd_work_group_size({}, 1, 1)))\n", launch.group_size)
+        Some(registers) => {
+            options += &format!(" -cl-nv-maxrregcount={registers}");
+            String::new()
         }
-    }
-    if code.mapping == Mapping::Cpu {
-        // Intel's compiler would run several items in one vector, each with its own exchanges.
-        source += "__attribute__((vec_type_hint(float4)))\n";
-    }
-    let params: Vec<String> =
-        code.params.iter().map(|(arg, name)| format!("{} {name}", arg.kind(&code))).collect();
-    source += &format!("kernel void {ENTRY}({})\n{{\n", params.join(", "));
-    for (name, space, scalars) in code.arrays.iter().filter(|array| array.2 > 0) {
-        let alignment = if *space == "local" { 16 } else { 128 };
-        source += &format!(
-            " {space} {scalar} {name}[{scalars}] __attribute__((aligned({alignment})));\n"
-        );
-    }
+        None => format!("__attribute__((reqd_work_group_size({}, 1, 1)))\n", launch.group_size),
+    };
+    let params = code.params.iter().map(|(arg, name)| format!("{} {name}", arg.kind(&code)));
+    let params = params.collect::<Vec<_>>().join(", ");
+    let head = format!("{attribute}kernel void {ENTRY}({params})\n{{\n{}", arrays(&code, "local"));
+    source += &match code.mapping {
+        Mapping::Gpu => format!(
+            "{head} uint {GROUP} = get_group_id(0), {GROUPS} = get_num_groups(0);\n{}}}\n",
+            code.text
+        ),
+        Mapping::Cpu => out_of_line(&code, &head, &params),
+    };
     Kernel {
-        source: source + &code.text + "}\n",
+        source,
         options,
         has_callback: !callbacks.is_empty(),
         args: code.params.into_iter().map(|param| param.0).collect(),
