@@ -89,6 +89,19 @@ impl Strides {
     }
 }
 
+/// Whether a tile may drop the cache lines that it has loaded, once its items have met.
+fn frees_lines(tile: &Pass, load: &Strides, precision: Precision) -> bool {
+    const LINE_BYTES: u64 = 128;
+    let Place::Scratch(start) = tile.load.place else { return false };
+    let plain = tile.load.terms.iter().all(|term| term.taps.is_empty() && term.fold.is_none())
+        && tile.dims.iter().all(|dim| !matches!(dim.role, Role::Mirrored { .. }));
+    plain
+        && tile.stages.len() > 1
+        && tile.load.place != tile.store.place
+        && (start * precision.scalar_bytes()).is_multiple_of(LINE_BYTES)
+        && load.owns_blocks(&tile.dims, LINE_BYTES)
+}
+
 /// Arithmetic instructions and table loads for each point of a radix step.
 fn radix_work(radix: &Radix) -> (f64, f64) {
     let r = radix.radix as f64;
@@ -164,11 +177,7 @@ impl Gpu {
                 [share + span.min(points * self.precision.complex_bytes()), whole + span]
             }),
             tile_run,
-            frees_lines: matches!(tile.load.place, Place::Scratch(_))
-                && tile.load.place != tile.store.place
-                && last > 0
-                && tile_run[0].is_multiple_of(128)
-                && sides[0].aligned(&tile.dims, tile_run[0], 128),
+            frees_lines: frees_lines(tile, sides[0], self.precision),
             in_place: tile.load.shares_memory(&tile.store, self.placement),
             to_scratch: matches!(tile.store.place, Place::Scratch(_)),
             ..Profile::default()

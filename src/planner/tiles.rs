@@ -33,6 +33,20 @@ impl Strides {
         self.order.iter().fold(self.unit, grow)
     }
 
+    /// Whether each aligned block of `bytes` that a tile touches is wholly its own.
+    pub fn owns_blocks(&self, dims: &[Dim], bytes: u64) -> bool {
+        let mut run = self.unit;
+        self.order.iter().all(|&dim| {
+            if run.is_multiple_of(bytes) {
+                return self.of[dim].is_multiple_of(bytes);
+            }
+            let (Dim { extent, tile, role }, dense) = (dims[dim], self.of[dim] == run);
+            let whole = [tile, extent].iter().all(|count| (count * run).is_multiple_of(bytes));
+            run *= tile;
+            dense && role != Role::Batch && (whole || tile == extent)
+        }) && run.is_multiple_of(bytes)
+    }
+
     /// Whether every run starts on a multiple of `bytes`, given that the buffer does.
     pub fn aligned(&self, dims: &[Dim], run: u64, bytes: u64) -> bool {
         self.order.iter().all(|&dim| {
@@ -63,4 +77,22 @@ pub fn tile_count(dims: &[Dim]) -> u64 {
 /// The share of the tiles' points that exist.
 pub fn filled(dims: &[Dim]) -> f64 {
     dims.iter().map(|dim| dim.extent as f64 / (dim.tiles() * dim.tile) as f64).product()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tile_owns_only_blocks_that_no_neighbour_reaches_into() {
+        let owns = |columns, tile, pitch: u64| {
+            let rows = Strides { of: vec![8, 8 * pitch], order: vec![0, 1], unit: 8, point: 8 };
+            rows.owns_blocks(&[Dim { tile, ..Dim::lines(columns) }, Dim::owned(64)], 128)
+        };
+        assert!(owns(512, 16, 512) && owns(512, 32, 528) && owns(4, 4, 4));
+        assert!(!owns(512, 8, 512), "half a block");
+        assert!(!owns(513, 16, 513), "rows that start anywhere");
+        assert!(!owns(520, 16, 528), "a last tile that ends inside a block");
+        assert!(!owns(4, 4, 5), "gaps that may be another region's");
+    }
 }

@@ -179,6 +179,15 @@ fn an_h100_makes_the_fewest_trips_to_memory() {
 }
 
 #[test]
+fn scratch_is_dropped_from_the_cache_only_by_tiles_that_own_its_lines() {
+    let discards = |formats, n| {
+        plan(&checked(&usual(formats, &[n], 64, true)), &H100).unwrap().extras.discards
+    };
+    assert!(discards(C2C, 1 << 20));
+    assert!(!discards(R2C, 1 << 21), "a line's mirror image starts in another tile's cache line");
+}
+
+#[test]
 fn plain_opencl_makes_few_sweeps() {
     let rows: &[Row] = &[
         (1, C2C, &[&[16], &[1001], &[4096], &[127], &[1009], &[32, 32], &[16, 16, 16]]),
