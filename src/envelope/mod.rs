@@ -7,6 +7,8 @@ mod vendors;
 
 pub use device::{Device, Facts};
 
+use opencl_sys::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, cl_mem_flags};
+
 use crate::error::Result;
 
 /// The device's envelope, narrowed by `CLFFT_LIMITS` and `CLFFT_NO_EXTRAS`.
@@ -25,6 +27,12 @@ impl Facts {
     /// Whether the driver survives calls from several threads at once, as OpenCL demands.
     pub fn is_thread_safe(&self) -> bool {
         !vendors::is_oclgrind(self)
+    }
+
+    /// The flags for a large buffer of ours. PoCL would allocate it at its first use, and abort
+    /// the process if it cannot; host memory it allocates at once, or reports that it cannot.
+    pub fn allocation_flags(&self) -> cl_mem_flags {
+        CL_MEM_READ_WRITE | if vendors::is_pocl_cpu(self) { CL_MEM_ALLOC_HOST_PTR } else { 0 }
     }
 
     /// Whether the driver makes a kernel's machine code only when it is first launched.

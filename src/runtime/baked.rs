@@ -87,7 +87,7 @@ impl Baked {
             context: target.context.clone(),
             device: target.device.clone(),
             problem: problem.clone(),
-            launcher: Mutex::new(Launcher::new(&target.context, program, steps)),
+            launcher: Mutex::new(Launcher::new(target, program, steps)),
             design,
             for_write_only: Mutex::new(None),
         })

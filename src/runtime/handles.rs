@@ -26,6 +26,7 @@ impl Context {
 }
 
 /// Where a plan is baked.
+#[derive(Clone)]
 pub(super) struct Target {
     pub context: Context,
     pub device: Device,

@@ -9,7 +9,7 @@ use super::arguments::{Sources, Stamp};
 use super::objects::{Executable, KernelObject, Range, host_size};
 use super::uploads::Upload;
 use super::workspace::{Pool, Workspace, tmp_serves};
-use super::{Buffer, Context, Event, Events, Request};
+use super::{Buffer, Event, Events, Request, Target};
 use crate::codegen::{Arg, Kernel, Program};
 use crate::error::Result;
 use crate::log;
@@ -63,7 +63,7 @@ impl Step {
 }
 
 pub(super) struct Launcher {
-    context: Context,
+    target: Target,
     steps: Vec<Step>,
     pool: Pool,
     /// The words of each `Arg::Counters` of the program, in order.
@@ -79,12 +79,12 @@ struct Progress {
 }
 
 impl Launcher {
-    pub fn new(context: &Context, program: &Program, steps: Vec<Step>) -> Self {
+    pub fn new(target: &Target, program: &Program, steps: Vec<Step>) -> Self {
         let args = program.kernels.iter().flat_map(|kernel| &kernel.args);
         let words = |arg: &Arg| if let Arg::Counters(words) = arg { Some(*words) } else { None };
         let (pool, counter_words) = (Pool::new(program.scratch_bytes), args.filter_map(words));
         let counter_words = counter_words.collect();
-        Self { context: context.clone(), steps, pool, counter_words, enqueues: 0 }
+        Self { target: target.clone(), steps, pool, counter_words, enqueues: 0 }
     }
 
     /// # Safety
@@ -146,7 +146,7 @@ impl Launcher {
     fn completed(&self, pooled: Option<Workspace>, scratch_bytes: u64) -> Result<Workspace> {
         let zeros = |&words: &u64| {
             let bytes = vec![0; host_size(4 * words.max(1))?];
-            Buffer::holding(&self.context, CL_MEM_READ_WRITE, &bytes)
+            Buffer::holding(&self.target.context, CL_MEM_READ_WRITE, &bytes)
         };
         let mut workspace = match pooled {
             Some(workspace) => workspace,
@@ -157,7 +157,7 @@ impl Launcher {
             },
         };
         if scratch_bytes > 0 && workspace.scratch.is_none() {
-            workspace.scratch = Some((Buffer::new(&self.context, scratch_bytes)?, self.enqueues));
+            workspace.scratch = Some((Buffer::new(&self.target, scratch_bytes)?, self.enqueues));
         }
         Ok(workspace)
     }

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use opencl_sys::*;
 
-use super::{Buffer, Context, Device, Event, QueueInfo};
+use super::{Buffer, Context, Device, Event, QueueInfo, Target};
 use crate::envelope::driver::{Plain, Reference, Release, check, query, query_list, text};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -34,9 +34,10 @@ pub(super) fn host_size(size: u64) -> Result<usize> {
 }
 
 impl Buffer {
-    pub(super) fn new(context: &Context, bytes: u64) -> Result<Self> {
+    pub(super) fn new(target: &Target, bytes: u64) -> Result<Self> {
+        let Target { context, facts, .. } = target;
         // SAFETY: no host memory is named.
-        unsafe { Self::create(context, CL_MEM_READ_WRITE, host_size(bytes)?, null_mut()) }
+        unsafe { Self::create(context, facts.allocation_flags(), host_size(bytes)?, null_mut()) }
     }
 
     /// Needs no queue.

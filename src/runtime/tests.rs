@@ -54,7 +54,7 @@ fn slices_offsets_and_counters_hold_over_many_enqueues() {
     let problem = Problem { batch, ..complex_problem(precision, vec![], vec![]) };
     let (usage, relies_on) = (Usage { precision, transforms: 2 }, Extras::default());
     let assembly = Assembly { target: &target, envelope, usage, program: &program, relies_on };
-    let mut launcher = Launcher::new(&target.context, &program, assembly.steps().unwrap());
+    let mut launcher = Launcher::new(&target, &program, assembly.steps().unwrap());
     let queues = [(); 2].map(|()| PrivateQueue::new(&target.context, &target.device).unwrap());
     let buffer = |words: Vec<i32>| {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();

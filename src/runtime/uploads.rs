@@ -66,7 +66,7 @@ fn whole(target: &Target, table: &Table, precision: Precision) -> Result<Buffer>
 }
 
 fn in_pieces(target: &Target, table: &Table, precision: Precision) -> Result<Buffer> {
-    let buffer = Buffer::new(&target.context, bytes(table, precision))?;
+    let buffer = Buffer::new(target, bytes(table, precision))?;
     let queue = PrivateQueue::new(&target.context, &target.device)?;
     let entries = table.entries();
     let starts = (0..entries).step_by(PIECE_ENTRIES as usize);
@@ -103,7 +103,7 @@ fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> 
         (reorder.input.callback, reorder.output.callback) =
             (Some(callback("averaged")), Some(callback("rounded")));
     }
-    let spectrum = Buffer::new(context, bytes(&recipe.seed, working))?;
+    let spectrum = Buffer::new(target, bytes(&recipe.seed, working))?;
     let seed = in_pieces(target, &recipe.seed, working)?;
     let queue = PrivateQueue::new(context, device)?;
     let run = |problem: Problem, input: &Buffer, output: &Buffer, scale| {
@@ -116,7 +116,7 @@ fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> 
     };
     run(complex_problem(working, vec![line], Vec::new()), &seed, &spectrum, recipe.scale)?;
     drop(seed);
-    let table = Buffer::new(context, bytes(&recipe.seed, precision))?;
+    let table = Buffer::new(target, bytes(&recipe.seed, precision))?;
     run(reorder, &spectrum, &table, 1.0)?;
     Ok(table)
 }

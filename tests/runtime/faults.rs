@@ -10,7 +10,7 @@ use clFFT::capi::*;
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::memory::ClMem;
 
-use crate::guest::library;
+use crate::guest::{Guest, library};
 use crate::job::{Call, Job, Plan, SMALL_DEVICE, status};
 use crate::limits::NVIDIA;
 use crate::rig::{Rig, setup, teardown};
@@ -199,4 +199,10 @@ fn every_call_that_the_library_makes_may_fail() {
     let struck = std::mem::take(&mut spy::state().struck);
     println!("{} calls failed", struck.values().sum::<u32>());
     assert_eq!(calls_in_the_library(), struck.into_keys().map(str::to_owned).collect());
+}
+
+#[test]
+fn a_real_lack_of_memory_is_an_error_and_the_call_can_be_repeated() {
+    let _turn = Rig::new();
+    assert_eq!(Guest::new().run("scarce-memory", &[("CLFFT_LIMITS", "vector=16")]), "");
 }

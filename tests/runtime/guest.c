@@ -6,15 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define REQUIRE(condition) \
     ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(1)))
-#define CALL(name, ...) REQUIRE(((__typeof__(&name))dlsym(library, #name))(__VA_ARGS__) == 0)
+#define FIND(name) ((__typeof__(&name))dlsym(library, #name))
+#define CALL(name, ...) REQUIRE(FIND(name)(__VA_ARGS__) == 0)
 
-/* On the narrowed device that the tests give it, this takes several kernels, and so a bake starts
+/* On the narrowed device that the tests give it, LENGTH takes several kernels, and so a bake starts
  * threads. */
-enum { LENGTH = 1024, TONE = 5 };
+enum { LENGTH = 1024, SCARCE_LENGTH = 1 << 23, TONE = 5 };
 
 static const char *library_path;
 static void *library;
@@ -29,21 +31,44 @@ static void start(cl_ulong debug_flags)
     CALL(clfftSetup, &data);
 }
 
-static void transform(void)
+static clfftStatus enqueue(cl_mem data)
 {
-    static cl_float2 values[LENGTH];
-    size_t length = LENGTH;
-    for (int i = 0; i < LENGTH; i++) {
-        values[i].s[0] = cos(2 * M_PI * TONE * i / LENGTH);
-        values[i].s[1] = sin(2 * M_PI * TONE * i / LENGTH);
+    return FIND(clfftEnqueueTransform)(plan, CLFFT_FORWARD, 1, &queue, 0, NULL, NULL, &data, NULL, NULL);
+}
+
+/* With too little address space left for the scratch of SCARCE_LENGTH. */
+static void enqueue_in_vain(cl_mem data)
+{
+    struct rlimit usual, scarce;
+    long pages;
+    CALL(clfftBakePlan, plan, 1, &queue, NULL, NULL);
+    FILE *memory = fopen("/proc/self/statm", "r");
+    REQUIRE(fscanf(memory, "%ld", &pages) == 1 && getrlimit(RLIMIT_AS, &usual) == 0);
+    scarce = (struct rlimit){pages * getpagesize() + (16 << 20), usual.rlim_max};
+    REQUIRE(setrlimit(RLIMIT_AS, &scarce) == 0);
+    clfftStatus status = enqueue(data);
+    REQUIRE(status == CLFFT_OUT_OF_HOST_MEMORY || status == CLFFT_MEM_OBJECT_ALLOCATION_FAILURE);
+    REQUIRE(setrlimit(RLIMIT_AS, &usual) == 0);
+}
+
+static void transform(size_t length)
+{
+    size_t bytes = length * sizeof(cl_float2);
+    cl_float2 *values = malloc(bytes);
+    for (size_t i = 0; i < length; i++) {
+        values[i].s[0] = cos(2 * M_PI * TONE * i / length);
+        values[i].s[1] = sin(2 * M_PI * TONE * i / length);
     }
-    cl_mem data = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+    cl_mem data = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, values, NULL);
     CALL(clfftCreateDefaultPlan, &plan, context, CLFFT_1D, &length);
-    CALL(clfftEnqueueTransform, plan, CLFFT_FORWARD, 1, &queue, 0, NULL, NULL, &data, NULL, NULL);
-    REQUIRE(clEnqueueReadBuffer(queue, data, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL) == 0);
-    for (int i = 0; i < LENGTH; i++)
-        REQUIRE(hypot(values[i].s[0] / LENGTH - (i == TONE), values[i].s[1] / LENGTH) < 1e-6);
+    if (length == SCARCE_LENGTH)
+        enqueue_in_vain(data);
+    REQUIRE(enqueue(data) == CLFFT_SUCCESS);
+    REQUIRE(clEnqueueReadBuffer(queue, data, CL_TRUE, 0, bytes, values, 0, NULL, NULL) == 0);
+    for (size_t i = 0; i < length; i++)
+        REQUIRE(hypot(values[i].s[0] / length - (i == TONE), values[i].s[1] / length) < 1e-6);
     clReleaseMemObject(data);
+    free(values);
 }
 
 static void stop(void)
@@ -62,7 +87,7 @@ static void destructor(void *round)
     }
     stop();
     start(0);
-    transform();
+    transform(LENGTH);
     stop();
 }
 
@@ -71,7 +96,7 @@ static void *thread_with_destructor(void *unused)
     REQUIRE(pthread_key_create(&key, destructor) == 0);
     pthread_setspecific(key, (void *)1);
     start(0);
-    transform();
+    transform(LENGTH);
     return unused;
 }
 
@@ -79,7 +104,7 @@ static void *thread_that_outlives_the_library(void *unused)
 {
     for (int round = 0; round < 2; round++) {
         start(0);
-        transform();
+        transform(LENGTH);
         stop();
         REQUIRE(dlclose(library) == 0);
     }
@@ -115,7 +140,7 @@ int main(int argc, char **argv)
         if (strcmp(mode, "exit-handler") == 0)
             atexit(stop);
         start(strcmp(mode, "dump") == 0 ? CLFFT_DUMP_PROGRAMS : 0);
-        transform();
+        transform(strcmp(mode, "scarce-memory") == 0 ? SCARCE_LENGTH : LENGTH);
         if (strcmp(mode, "teardown") == 0)
             stop();
     }
