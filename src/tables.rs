@@ -253,3 +253,38 @@ fn generator_powers(prime: u64, inverse: bool) -> impl Iterator<Item = u64> {
     std::iter::successors(Some(1), move |power| Some(power * generator % prime))
         .take(prime as usize - 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The error of a table in double precision against direct sums, which are compensated.
+    fn error(table: &Table, filter: &[Complex64]) -> f64 {
+        let (length, bytes) = (table.entries(), table.bytes(0..table.entries(), Precision::Double));
+        let scalars: Vec<f64> =
+            bytes.as_chunks().0.iter().map(|b| f64::from_ne_bytes(*b)).collect();
+        let (mut missed, mut size) = (0.0, 0.0);
+        for (k, entry) in (0..).zip(scalars.chunks(2)).step_by(7) {
+            let add = |(sum, lost): (Complex64, Complex64), (i, z): (u128, &Complex64)| {
+                let term = z * root(i * k, length) - lost;
+                (sum + term, sum + term - sum - term)
+            };
+            let sum = (0..).zip(filter).fold(Default::default(), add).0 / length as f64;
+            missed += (Complex64::new(entry[0], entry[1]) - sum).norm_sqr();
+            size += sum.norm_sqr();
+        }
+        (missed / size).sqrt()
+    }
+
+    #[test]
+    fn filter_spectra_are_good_to_about_the_last_bit() {
+        let (n, length, prime) = (1499, 3000, 2053);
+        let chirp: Vec<_> = (0..length).map(|i| filter(i, n, length)).collect();
+        let roots: Vec<_> = generator_powers(prime, true).map(|i| root(i.into(), prime)).collect();
+        let errors = [
+            error(&Table::FilterSpectrum { n, factors: vec![length] }, &chirp),
+            error(&Table::RaderSpectrum { prime }, &roots),
+        ];
+        assert!(errors.iter().all(|&error| error < 3e-16), "{errors:?}");
+    }
+}

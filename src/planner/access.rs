@@ -120,7 +120,7 @@ impl Access {
     }
 
     /// The share of the points of dims with these extents that are not padding.
-    pub fn held_share(&self, extent: &dyn Fn(usize) -> u64) -> f64 {
+    pub fn held_share(&self, extent: impl Fn(usize) -> u64) -> f64 {
         let share = |term: &Term| {
             let points: f64 = term.index.0.iter().map(|part| extent(part.0) as f64).product();
             if term.fold.is_some() { 1.0 } else { (term.len as f64 / points).min(1.0) }

@@ -6,7 +6,8 @@
 use super::access::{Access, Place};
 use super::buffers::Placed;
 use super::gpu::{Shape, best, launch};
-use super::gpu_model::{Gpu, Profile};
+use super::gpu_model::Gpu;
+use super::gpu_profile::Profile;
 use super::gpu_time::Occupancy;
 use super::pass::{Dim, Role};
 use super::schedule::Launch;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::buffers::Placed;
-use super::gpu_model::{Gpu, Profile};
+use super::gpu_model::Gpu;
+use super::gpu_profile::Profile;
 use super::gpu_time::Occupancy;
 use super::pass::{Pass, Stage, Step, Workers};
 use super::schedule::Launch;

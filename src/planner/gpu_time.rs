@@ -5,7 +5,8 @@
 //! work, as far as its registers and local memory hold several. Whichever of these is slowest sets
 //! the pace. The constants are a least-squares fit to `clfft tune` on an H100.
 
-use super::gpu_model::{Gpu, Profile};
+use super::gpu_model::Gpu;
+use super::gpu_profile::Profile;
 
 /// Bytes that a compute unit moves in a cycle: its share of the memory's rate, its share of the
 /// cache's, and by itself.

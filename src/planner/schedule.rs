@@ -1,7 +1,7 @@
 //! What the planner decides: passes, gathered into launches.
 
 use super::fusion::Fusion;
-use super::gpu_model::Profile;
+use super::gpu_profile::Profile;
 use super::pass::Pass;
 use crate::envelope::Extras;
 
