@@ -16,13 +16,13 @@ use crate::planner::pass::Extent;
 /// The cache lines of one side of a tile, in the order of their addresses.
 pub struct Lines<'a> {
     tile: Tile<'a>,
-    access: &'a Access,
+    access: Access,
     /// For each dim, nearest first: how many steps it takes, and the points in a step.
     steps: Vec<(usize, u64, u64)>,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(code: &Code, tile: Tile<'a>, access: &'a Access, extents: &[Extent]) -> Self {
+    pub fn new(code: &Code, tile: Tile<'a>, access: &Access, extents: &[Extent]) -> Self {
         let stride = |dim| access.byte_stride(dim, code.problem.precision).max(1);
         let mut order: Vec<usize> = (0..extents.len()).collect();
         order.sort_by_key(|&dim| stride(dim));
@@ -30,6 +30,8 @@ impl<'a> Lines<'a> {
             let step = (CACHE_LINE_BYTES / stride(dim)).max(1);
             (dim, extents[dim][0].div_ceil(step), step)
         });
+        // A callback probably uses the element that it is asked for, and a wrong guess is harmless.
+        let access = Access { edge: false, ..access.clone() };
         Self { tile, access, steps: steps.filter(|step| step.1 > 1).collect() }
     }
 
@@ -45,7 +47,7 @@ impl<'a> Lines<'a> {
         }
         let (guard, nothing) = (Guard::default(), Complex::default());
         let mut transfers =
-            global::transfers(code, &self.tile, self.access, &position, guard, &nothing);
+            global::transfers(code, &self.tile, &self.access, &position, guard, &nothing);
         transfers.dedup_by(|a, b| a.target == b.target);
         for transfer in transfers {
             if let Target::Array(array) = &transfer.target {

@@ -16,6 +16,8 @@ use crate::problem::{Placement, Problem};
 
 /// Group sizes and occupancies are tried from this many of each pass's best shapes.
 const LEADING_SHAPES: usize = 12;
+/// For each of those, a pass chooses among this many.
+const SHORT_LIST: usize = 160;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fusion {
@@ -89,8 +91,9 @@ fn tiles_in_piece(cuts: &[(usize, u64)], dims: &[Dim]) -> u64 {
 pub fn launches(shapes: &[&[Shape]], dims: &[usize], gpu: &Gpu, count: usize) -> Vec<Launch> {
     // A shape is judged as if it were fused with its like.
     let cycles = |profile: &Profile, occupancy| gpu.cycles(&[profile; 2], occupancy, 0.0);
-    let leading =
-        shapes.iter().flat_map(|pass| best(pass, gpu, LEADING_SHAPES.max(2 * count), cycles));
+    let ranked: Vec<_> =
+        shapes.iter().map(|pass| best(pass, gpu, SHORT_LIST * count, cycles)).collect();
+    let leading = ranked.iter().flat_map(|pass| pass.iter().take(LEADING_SHAPES.max(2 * count)));
     let mut settings: Vec<Occupancy> = leading.map(|way| way.1).collect();
     settings.sort_unstable();
     settings.dedup();
@@ -101,9 +104,12 @@ pub fn launches(shapes: &[&[Shape]], dims: &[usize], gpu: &Gpu, count: usize) ->
             (group_size / 4..=group_size).contains(&profile.items)
                 && gpu.most_resident(profile, group_size) >= resident
         };
-        let chosen = shapes.iter().map(|pass| {
-            let timed =
-                pass.iter().filter(fits).map(|shape| (cycles(&shape.profile, occupancy), shape));
+        let chosen = ranked.iter().map(|pass| {
+            let timed = pass
+                .iter()
+                .map(|way| way.2)
+                .filter(fits)
+                .map(|shape| (cycles(&shape.profile, occupancy), shape));
             timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
         });
         let chosen: Vec<&Shape> = chosen.collect::<Option<_>>()?;
