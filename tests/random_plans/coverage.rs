@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeSet, BinaryHeap, HashMap};
 
-use clFFT::problem::Layout;
+use clFFT::planner::Schedule;
+use clFFT::planner::access::Access;
+use clFFT::planner::pass::{Pass, Step};
+use clFFT::problem::{self, Layout, Placement::InPlace, Problem};
 
 use crate::case::{Case, Kind, Placement, Scratch, TRIG_KINDS};
 use crate::{geometry, lengths};
@@ -91,12 +94,52 @@ pub fn properties_of(case: &Case) -> impl Iterator<Item = String> {
     properties(case).into_iter().filter_map(|(name, holds)| holds.then_some(name))
 }
 
+type Technique = (&'static str, fn(&Problem, &Schedule) -> bool);
+
+/// Paths through the generator that `Schedule::traits` does not name.
+const TECHNIQUES: [Technique; 6] = [
+    ("sliced batch", |problem, schedule| schedule.slice < problem.batch.n),
+    ("batch first", |problem, schedule| {
+        schedule.passes().any(|pass| pass.batch_first(problem.precision))
+    }),
+    ("folded load", |_, schedule| schedule.passes().any(|pass| is_folded(&pass.load))),
+    ("folded store", |_, schedule| schedule.passes().any(|pass| is_folded(&pass.store))),
+    ("split line with no scratch", |problem, schedule| {
+        let bare = problem.placement == InPlace && schedule.scratch_bytes == 0;
+        bare && problem.kind == problem::Kind::Complex && splits(schedule, 0..problem.axes.len())
+    }),
+    ("deferred reordering", |problem, schedule| {
+        let whole =
+            (1..problem.axes.len()).filter(|&i| problem.axes[i].in_len == problem.axes[i].n);
+        problem.kind == problem::Kind::HermitianToReal && splits(schedule, whole)
+    }),
+];
+
+fn is_folded(access: &Access) -> bool {
+    access.terms.iter().any(|term| term.fold.is_some())
+}
+
+/// Whether one of these axes is spread over several passes.
+fn splits(schedule: &Schedule, mut axes: impl Iterator<Item = usize>) -> bool {
+    let continues = |pass: &Pass, axis: usize| {
+        let mut radices = pass.steps().filter_map(Step::radix).filter(|radix| radix.outer_len > 1);
+        radices.any(|radix| pass.load.terms[axis].index.weight(radix.dim).is_some())
+    };
+    axes.any(|axis| schedule.passes().any(|pass| continues(pass, axis)))
+}
+
+pub fn techniques_of(problem: &Problem, schedule: &Schedule) -> Vec<&'static str> {
+    let used = TECHNIQUES.iter().filter(|(_, is_used)| is_used(problem, schedule));
+    used.map(|&(name, _)| name).chain(schedule.traits()).collect()
+}
+
 pub const DOUBLE_REFUSED: &str = "double refused";
 
 pub fn required() -> BTreeSet<String> {
     let of_calls =
         properties(&Case::plain(Kind::Complex, &[1], 1)).into_iter().map(|(name, _)| name);
     let of_schedules = clFFT::planner::TRAITS.iter().copied().chain([DOUBLE_REFUSED]);
+    let of_schedules = of_schedules.chain(TECHNIQUES.map(|(name, _)| name));
     of_calls.chain(of_schedules.map(String::from)).collect()
 }
 

@@ -8,6 +8,7 @@ use std::time::Instant;
 use clFFT::capi::CLFFT_DEVICE_NO_DOUBLE;
 use clFFT::envelope::Envelope;
 use clFFT::planner::{self, Schedule};
+use clFFT::problem::Problem;
 
 use crate::case::Case;
 use crate::coverage::{self, Candidate};
@@ -172,14 +173,15 @@ impl Bench {
         Self { envelope: gpu.envelope(), gpu, stand_in }
     }
 
-    fn schedule(&self, case: &Case) -> Result<Schedule, String> {
+    fn schedule(&self, case: &Case) -> Result<(Problem, Schedule), String> {
         let attached = Attached { spectrum: Some(&self.stand_in), ..Attached::default() };
         let problem = Plan::new(&self.gpu, case, &attached)?.problem()?;
-        planner::plan(&problem, &self.envelope).map_err(|error| format!("no schedule: {error}"))
+        let schedule = planner::plan(&problem, &self.envelope);
+        Ok((problem, schedule.map_err(|error| format!("no schedule: {error}"))?))
     }
 
     fn schedule_text(&self, case: &Case) -> String {
-        self.schedule(case).map_or_else(|why| why, |schedule| schedule.to_string())
+        self.schedule(case).map_or_else(|why| why, |(_, schedule)| schedule.to_string())
     }
 
     /// The mapping and the names of what the case exercises, a line each.
@@ -189,7 +191,8 @@ impl Bench {
         } else {
             let traits = match self.schedule(case) {
                 Err(_) if case.cap_may_be_too_tight() => return Ok(String::new()),
-                schedule => schedule?.traits(),
+                Err(why) => return Err(why),
+                Ok((problem, schedule)) => coverage::techniques_of(&problem, &schedule),
             };
             coverage::properties_of(case).chain(traits.into_iter().map(String::from)).collect()
         };
