@@ -16,6 +16,7 @@ if [[ ${1:-} == --valgrind ]]; then
     shift
     # Compiling under Valgrind is slow, so a plain run fills PoCL's cache, for the CPU that it shows.
     [[ $(uname -m) != x86_64 ]] || export POCL_LLVM_CPU_NAME=haswell POCL_KERNELLIB_NAME=avx2
+    export CLFFT_LIMITS=vector=32
     "$0" "$@" | tail -n 1
 fi
 

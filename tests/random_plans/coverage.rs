@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap};
 use clFFT::planner::Schedule;
 use clFFT::planner::access::Access;
 use clFFT::planner::pass::{Pass, Step};
-use clFFT::problem::{self, Layout, Placement::InPlace, Problem};
+use clFFT::problem::{self, Axis, Layout, Placement::InPlace, Problem};
 
 use crate::case::{Case, Kind, Placement, Scratch, TRIG_KINDS};
 use crate::{geometry, lengths};
@@ -106,26 +106,21 @@ const TECHNIQUES: [Technique; 6] = [
     ("folded store", |_, schedule| schedule.passes().any(|pass| is_folded(&pass.store))),
     ("split line with no scratch", |problem, schedule| {
         let bare = problem.placement == InPlace && schedule.scratch_bytes == 0;
-        bare && problem.kind == problem::Kind::Complex && splits(schedule, 0..problem.axes.len())
+        bare && problem.kind == problem::Kind::Complex && schedule.traits().contains(&"split-axis")
     }),
     ("deferred reordering", |problem, schedule| {
-        let whole =
-            (1..problem.axes.len()).filter(|&i| problem.axes[i].in_len == problem.axes[i].n);
-        problem.kind == problem::Kind::HermitianToReal && splits(schedule, whole)
+        let radices = || schedule.passes().flat_map(Pass::steps).filter_map(Step::radix);
+        let is_split = |axis: &Axis| {
+            let is_its_own =
+                |factor| axis.n.is_multiple_of(factor) && !problem.axes[0].n.is_multiple_of(factor);
+            axis.in_len == axis.n && radices().any(|radix| is_its_own(radix.outer_len))
+        };
+        problem.kind == problem::Kind::HermitianToReal && problem.axes.iter().any(is_split)
     }),
 ];
 
 fn is_folded(access: &Access) -> bool {
     access.terms.iter().any(|term| term.fold.is_some())
-}
-
-/// Whether one of these axes is spread over several passes.
-fn splits(schedule: &Schedule, mut axes: impl Iterator<Item = usize>) -> bool {
-    let continues = |pass: &Pass, axis: usize| {
-        let mut radices = pass.steps().filter_map(Step::radix).filter(|radix| radix.outer_len > 1);
-        radices.any(|radix| pass.load.terms[axis].index.weight(radix.dim).is_some())
-    };
-    axes.any(|axis| schedule.passes().any(|pass| continues(pass, axis)))
 }
 
 pub fn techniques_of(problem: &Problem, schedule: &Schedule) -> Vec<&'static str> {
