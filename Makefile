@@ -98,7 +98,8 @@ lint: ## check the Rust, shell, Python and example code
 	cargo fmt --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
+	@# Nothing is linked, so libFuzzer need not be compiled.
+	CUSTOM_LIBFUZZER_PATH=./libnone.a cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
 	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x
 	git ls-files -z '*.py' | xargs -0 flake8 --max-line-length 100
 	$(CC) -std=c99 $(STRICT) examples/*.c
