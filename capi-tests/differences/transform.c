@@ -15,20 +15,22 @@ TEST(any_length_works) {
 }
 
 /* Three impulses, whose spectrum is known at every bin. */
-static void check_long_real_line(size_t n, clfftPrecision precision) {
-    clfftPlanHandle plan = with_layouts(out_of_place(line_plan(n)), CLFFT_REAL, HI);
+static void check_long_line(size_t n, clfftPrecision precision, clfftLayout layout) {
+    clfftPlanHandle plan = with_layouts(out_of_place(line_plan(n)), layout, layout == CLFFT_REAL ? HI : layout);
     OK(clfftSetPlanPrecision(plan, precision));
     job *j = describe(plan);
     size_t size = scalar_bytes(j), places[] = {1, n / 3, n - 5}, bins = 0;
-    void *data = calloc(n + 2, size);
+    size_t parts = layout == CLFFT_REAL ? 1 : 2, row = row_length(j, &j->out);
+    void *data = calloc(2 * row, size);
     for (size_t i = 0; i < COUNT(places); i++) {
-        if (j->is_double) ((double *)data)[places[i]] = 1; else ((float *)data)[places[i]] = 1;
+        size_t at = parts * places[i];
+        if (j->is_double) ((double *)data)[at] = 1; else ((float *)data)[at] = 1;
     }
-    cl_mem in = new_buffer(n * size, data), out = new_buffer((n + 2) * size, NULL);
+    cl_mem in = new_buffer(parts * n * size, data), out = new_buffer(2 * row * size, NULL);
     OK(enqueue_with(j, &in, &out, NULL));
-    read_buffer(out, (n + 2) * size, data);
+    read_buffer(out, 2 * row * size, data);
     long double missed = 0;
-    for (size_t k = n / 2 % 997; k <= n / 2; k += 997, bins++) {
+    for (size_t k = (row - 1) % 997; k < row; k += 997, bins++) {
         long double re = j->is_double ? ((double *)data)[2 * k] : ((float *)data)[2 * k];
         long double im = j->is_double ? ((double *)data)[2 * k + 1] : ((float *)data)[2 * k + 1];
         for (size_t i = 0; i < COUNT(places); i++) {
@@ -42,11 +44,36 @@ static void check_long_real_line(size_t n, clfftPrecision precision) {
 }
 
 TEST(only_memory_limits_a_real_line_in_single_precision) {
-    check_long_real_line(1 << 25, CLFFT_SINGLE);
+    check_long_line(1 << 25, CLFFT_SINGLE, CLFFT_REAL);
 }
 
 TEST(only_memory_limits_a_real_line_in_double_precision) {
-    check_long_real_line(1 << 23, CLFFT_DOUBLE);
+    check_long_line(1 << 23, CLFFT_DOUBLE, CLFFT_REAL);
+}
+
+/* The first prime past 2^21, from where the device makes the filter of Bluestein's algorithm. */
+#define LONG_PRIME 2097169
+
+TEST(a_long_prime_works) {
+    check_long_line(LONG_PRIME, CLFFT_SINGLE, CLFFT_COMPLEX_INTERLEAVED);
+}
+
+TEST(a_long_prime_works_without_fp64) {
+    setenv("CLFFT_LIMITS", "fp64=0", 1);
+    check_long_line(LONG_PRIME, CLFFT_SINGLE, CLFFT_COMPLEX_INTERLEAVED);
+}
+
+/* clFFT's own tests do this. The real rows then overlap, so only a constant has one right result. */
+TEST(an_in_place_real_plan_may_be_turned_round_without_swapping_its_strides) {
+    clfftPlanHandle plan = with_layouts(plane_plan(8, 4), CLFFT_REAL, HI);
+    RUN(plan);
+    OK(clfftSetLayout(plan, HI, CLFFT_REAL));
+    job *j = describe(plan);
+    cl_float data[2 * 10 * 4] = {8 * 4};
+    cl_mem buffer = new_buffer(sizeof data, data);
+    OK(enqueue_with(j, &buffer, NULL, NULL));
+    read_buffer(buffer, sizeof data, data);
+    FOR_EACH(j, &j->out, index, at) CHECK(data[at] == 1);
 }
 
 TEST(the_fast_precisions_are_the_plain_ones) {
