@@ -75,8 +75,7 @@ fn arrays(code: &Code, space: &str) -> String {
     arrays.map(declare).collect()
 }
 
-/// A CPU's kernel only calls its body, since PoCL compiles a kernel three times over. The hint
-/// keeps Intel's compiler from running several items in one vector, each with its own exchanges.
+/// A CPU's kernel only calls its body, since PoCL compiles a kernel three times over.
 fn out_of_line(code: &Code, head: &str, params: &str) -> String {
     let mut params = format!("{params}, uint {GROUP}, uint {GROUPS}");
     let mut values = code.params.iter().map(|param| format!("{}, ", param.1)).collect::<String>();
@@ -87,7 +86,7 @@ fn out_of_line(code: &Code, head: &str, params: &str) -> String {
     }
     format!(
         "CF_OUT_OF_LINE void cf_tile({params})\n{{\n{}{}}}\n\n\
-         __attribute__((vec_type_hint(float4))) {head} cf_tile({values});\n}}\n",
+         {head} cf_tile({values});\n}}\n",
         arrays(code, "private"),
         code.text
     )
@@ -122,7 +121,12 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
             options += &format!(" -cl-nv-maxrregcount={registers}");
             String::new()
         }
-        None => format!("__attribute__((reqd_work_group_size({}, 1, 1)))\n", launch.group_size),
+        // The hint keeps Intel's CPU compiler from running several items in one vector. That would
+        // multiply a CPU kernel's private memory, and it miscompiles some GPU kernels.
+        None => format!(
+            "__attribute__((reqd_work_group_size({}, 1, 1), vec_type_hint(float4)))\n",
+            launch.group_size
+        ),
     };
     let params = code.params.iter().map(|(arg, name)| format!("{} {name}", arg.kind(&code)));
     let params = params.collect::<Vec<_>>().join(", ");
