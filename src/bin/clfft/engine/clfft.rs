@@ -85,7 +85,10 @@ impl Clfft {
     }
 
     pub fn bake(&self, job: &Job) -> Result<Plan<'_>> {
-        let (plan, mut queue) = (self.draft(job)?, self.opencl.queue.get());
+        let (mut plan, mut queue) = (self.draft(job)?, self.opencl.queue.get());
+        if job.case.kind.convolves() {
+            plan.set_spectrum(job, &reference::spectrum_bytes(job))?;
+        }
         // SAFETY: the queue is live.
         self.check(unsafe {
             (self.api.clfftBakePlan)(plan.handle, 1, &mut queue, None, null_mut())
@@ -171,6 +174,16 @@ impl Plan<'_> {
         Ok(())
     }
 
+    fn set_spectrum(&mut self, job: &Job, bytes: &[u8]) -> Result<()> {
+        let (spectrum, layout) = (self.library.opencl.upload(bytes)?, layout(&job.input));
+        // SAFETY: the buffer is live.
+        self.library.check(unsafe {
+            clfftExtSetPlanConvolution(self.handle, CLFFT_EXT_CONVOLVE, layout, spectrum.get())
+        })?;
+        self.spectrum = Some(spectrum);
+        Ok(())
+    }
+
     fn set_extensions(&mut self, job: &Job) -> Result<()> {
         let (library, plan, case) = (self.library, self.handle, &job.case);
         let rank = case.lengths.len() as u32;
@@ -183,12 +196,8 @@ impl Plan<'_> {
             library.check(unsafe { clfftExtSetPlanTrig(plan, rank, kinds.as_ptr()) })?;
         }
         if case.kind.convolves() {
-            let spectrum = library.opencl.upload(&reference::spectrum_bytes(job))?;
-            let (spectrum, layout) = (self.spectrum.insert(spectrum).get(), layout(&job.input));
-            // SAFETY: the buffer is live.
-            library.check(unsafe {
-                clfftExtSetPlanConvolution(plan, CLFFT_EXT_CONVOLVE, layout, spectrum)
-            })?;
+            // Planning does not look at the spectrum, which can take long to make.
+            self.set_spectrum(job, &[0; 16])?;
         }
         if case.has(Variant::ZeroPad) {
             let (input, output) = (sizes(&job.input.held), sizes(&job.output.held));
