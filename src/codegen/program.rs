@@ -10,7 +10,7 @@ pub enum Arg {
     /// The caller's input buffer; 1 is the imaginary one of planar data. May be null when the
     /// side has a callback.
     Input(usize),
-    /// The caller's output buffer, which for an in-place transform is the input buffer.
+    /// The caller's output buffer. A kernel that works in place writes to `Input` instead.
     Output(usize),
     /// `Program::scratch_bytes` of memory with any contents.
     Scratch,

@@ -101,7 +101,7 @@ impl Array {
                 format!("CF_LOAD({count}, {}, {})", self.space, self.pointer(code, offset))
             }
             None => {
-                format!("vload{}(0, {})", self.suffix(count, aligned), self.pointer(code, offset))
+                format!("vload{}(0, {})", Self::suffix(count, aligned), self.pointer(code, offset))
             }
         }
     }
@@ -120,7 +120,7 @@ impl Array {
             ),
             None => {
                 let pointer = self.pointer(code, offset);
-                format!("vstore{}({value}, 0, {pointer});", self.suffix(count, aligned))
+                format!("vstore{}({value}, 0, {pointer});", Self::suffix(count, aligned))
             }
         };
         code.line(line);
@@ -137,12 +137,12 @@ impl Array {
         }
     }
 
-    fn suffix(&self, count: u64, aligned: bool) -> String {
-        match (self.half, count, aligned) {
-            (false, ..) => count.to_string(),
-            (true, 1, _) => "_half".into(),
-            (true, _, true) => format!("a_half{count}"),
-            (true, _, false) => format!("_half{count}"),
+    /// Of the functions that load and store halves.
+    fn suffix(count: u64, aligned: bool) -> String {
+        match (count, aligned) {
+            (1, _) => "_half".into(),
+            (_, true) => format!("a_half{count}"),
+            (_, false) => format!("_half{count}"),
         }
     }
 }

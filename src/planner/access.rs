@@ -108,8 +108,7 @@ impl Access {
 
     /// Bytes from one element to the next in one of its buffers.
     fn element_bytes(&self, precision: Precision) -> u64 {
-        let scalar = if self.half { 2 } else { precision.scalar_bytes() };
-        if self.layout == Layout::Interleaved { 2 * scalar } else { scalar }
+        self.layout.element_bytes(self.half, precision)
     }
 
     /// Bytes that one point takes up, in all its buffers together.

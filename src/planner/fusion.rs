@@ -69,8 +69,13 @@ pub fn cut_dims(sweeps: &[Placed], problem: &Problem) -> Option<Vec<usize>> {
             && sweeps.iter().all(|sweep| sweep.dims[dim] == first[dim])
     };
     let dims: Vec<usize> = (0..first.len()).filter(idle).collect();
-    // Layouts that differ inside a piece could still reach into the next, unless it is outermost.
-    let alike = |a: &Access, b: &Access| a.layout == b.layout || a.is_callers();
+    // Scratch that is laid out anew would reach into other pieces. The caller's lines keep apart.
+    let alike = |a: &Access, b: &Access| {
+        let mut terms = a.terms.iter().zip(&b.terms);
+        let pitched =
+            terms.all(|(s, t)| s.stride == t.stride && s.fold.is_some() == t.fold.is_some());
+        a.is_callers() || a.layout == b.layout && pitched
+    };
     let uniform = accesses.iter().all(|a| accesses.iter().all(|b| !aliased(a, b) || alike(a, b)));
     (uniform && dims.iter().all(|&dim| stays(dim))).then_some(dims)
 }
@@ -89,6 +94,10 @@ fn tiles_in_piece(cuts: &[(usize, u64)], dims: &[Dim]) -> u64 {
 
 /// The best `count` launches that fuse passes with these shapes.
 pub fn launches(shapes: &[&[Shape]], dims: &[usize], gpu: &Gpu, count: usize) -> Vec<Launch> {
+    if gpu.group_local_bytes == 0 {
+        // Callbacks have left no room for the ticket.
+        return Vec::new();
+    }
     // A shape is judged as if it were fused with its like.
     let cycles = |profile: &Profile, occupancy| gpu.cycles(&[profile; 2], occupancy, 0.0);
     let ranked: Vec<_> =

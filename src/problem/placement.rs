@@ -7,11 +7,17 @@ use num_integer::gcd;
 use super::overlap::{Run, collides};
 use super::{Footprint, Kind, Layout, Placement, Precision, Problem, Side, Transform};
 
-impl Side {
+impl Layout {
     /// In one buffer.
+    pub fn element_bytes(self, half: bool, precision: Precision) -> u64 {
+        let scalar = if half { 2 } else { precision.scalar_bytes() };
+        if self == Self::Interleaved { 2 * scalar } else { scalar }
+    }
+}
+
+impl Side {
     pub fn bytes_per_element(&self, precision: Precision) -> u64 {
-        let scalar = if self.half { 2 } else { precision.scalar_bytes() };
-        if self.layout == Layout::Interleaved { 2 * scalar } else { scalar }
+        self.layout.element_bytes(self.half, precision)
     }
 }
 

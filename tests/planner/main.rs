@@ -199,6 +199,27 @@ fn scratch_is_dropped_from_the_cache_only_by_tiles_that_own_its_lines() {
 }
 
 #[test]
+fn a_fused_launch_keeps_one_pitch_in_each_region_of_scratch() {
+    for lengths in [[4099, 8192], [10007, 16384], [67, 1 << 17]] {
+        let plain = checked(&usual(C2C, &lengths, 1, false));
+        let (precision, kind) = (Precision::Double, Kind::Convolution { correlate: false });
+        for launch in plan(&Problem { precision, kind, ..plain }, &H100).unwrap().launches {
+            let mut pitches = Vec::new();
+            for access in launch.passes.iter().flat_map(|pass| [&pass.load, &pass.store]) {
+                // The second axis is one dim, or digits of which the lowest has the same pitch.
+                let dims = 0..launch.passes[0].dims.len();
+                let strides: Vec<u64> =
+                    dims.map(|dim| access.byte_stride(dim, precision)).collect();
+                let pitch = strides.into_iter().filter(|&s| s >= 16 * lengths[0]).min();
+                pitches.extend((!access.is_callers()).then_some((&access.place, pitch)));
+            }
+            let clash = pitches.iter().any(|a| pitches.iter().any(|b| a.0 == b.0 && a.1 != b.1));
+            assert!(launch.fusion.is_none() || !clash, "{lengths:?}: {pitches:?}");
+        }
+    }
+}
+
+#[test]
 fn plain_opencl_makes_few_sweeps() {
     let rows: &[Row] = &[
         (1, C2C, &[&[16], &[1001], &[4096], &[127], &[1009], &[32, 32], &[16, 16, 16]]),
