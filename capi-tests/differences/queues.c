@@ -23,6 +23,7 @@ static void check_in_flight_twice(clfftPlanHandle plan) {
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     OK(clWaitForEvents(2, done));
     for (int i = 0; i < 2; i++) VERIFY(jobs[i]);
+    for (int i = 0; i < 2; i++) OK(clReleaseEvent(done[i]));
 }
 
 /* Rows that move in place cannot do without scratch. */

@@ -151,6 +151,7 @@ fn facts(envelope: &Envelope) -> Vec<(&'static str, String)> {
     let extras = [
         found.large_local_bytes.map(|bytes| format!("{} of local memory", size(bytes))),
         found.fused_passes.then(|| "fused passes".into()),
+        found.discards.then(|| "cache discards".into()),
         found.register_cap.then(|| "register cap".into()),
     ];
     let extras = extras.into_iter().flatten().reduce(|all, next| format!("{all}, {next}"));
