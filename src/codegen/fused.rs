@@ -17,14 +17,16 @@ use crate::problem::Precision;
 /// Counters in a cache line, which the tickets have to themselves.
 const LINE: u64 = 32;
 
-pub fn helpers(code: &Code) -> String {
-    let double = code.problem.precision == Precision::Double;
-    let (name, register) = if double { ("f64", "d") } else { ("f32", "f") };
-    let (scalar, pair, text) =
-        (code.vector(1), code.vector(2), include_str!("../../kernels/fused.cl"));
+/// The functions that a fused kernel calls, which the prober also runs.
+pub fn helpers(precision: Precision) -> String {
+    let (scalar, name, register) = match precision {
+        Precision::Single => ("float", "f32", "f"),
+        Precision::Double => ("double", "f64", "d"),
+    };
     format!(
-        "#define CF_SCALAR {scalar}\n#define CF_PAIR {pair}\n\
-         #define CF_TYPE \"{name}\"\n#define CF_REGISTER \"{register}\"\n{text}"
+        "#define CF_SCALAR {scalar}\n#define CF_PAIR {scalar}2\n\
+         #define CF_TYPE \"{name}\"\n#define CF_REGISTER \"{register}\"\n{}",
+        include_str!("../../kernels/fused.cl")
     )
 }
 

@@ -52,6 +52,29 @@ fn compute(code: &mut Code, butterfly: &mut Butterfly) {
     });
 }
 
+/// Computes `butterflies`, and gives what delivers their results.
+fn finish(code: &mut Code, mut butterflies: Vec<Butterfly>) -> Vec<Transfer> {
+    butterflies.iter_mut().for_each(|butterfly| compute(code, butterfly));
+    butterflies.iter().flat_map(|butterfly| butterfly.deliver(code)).collect()
+}
+
+/// Hands one stage's results to the next. With `split`, the two parts take turns.
+fn exchange(code: &mut Code, stores: &[Transfer], loads: &[Transfer], split: bool, first: bool) {
+    let turns: &[&[usize]] = if split { &[&[0], &[1]] } else { &[&[0, 1]] };
+    for (turn, parts) in turns.iter().enumerate() {
+        let of_turn = |transfer: &&Transfer| parts.contains(&transfer.part);
+        let opening = first && turn == 0;
+        if !opening {
+            code.line("barrier(CLK_LOCAL_MEM_FENCE);");
+        }
+        perform(code, stores.iter().filter(of_turn).cloned(), Way::Store);
+        // In place, an item will store where another has loaded.
+        let global = if opening { " | CLK_GLOBAL_MEM_FENCE" } else { "" };
+        code.line(format_args!("barrier(CLK_LOCAL_MEM_FENCE{global});"));
+        perform(code, loads.iter().filter(of_turn).cloned(), Way::Load);
+    }
+}
+
 /// Tells the cache to drop the lines that start where `loads` read.
 fn discard(code: &mut Code, loads: &[Transfer]) {
     for Transfer { target, offset, guard, .. } in loads.iter().filter(|load| load.part == 0) {
@@ -81,40 +104,21 @@ pub fn pass(
         Exchange::for_items([&two[0], &two[1]], 2 - u64::from(split), scalar_bytes, most)
     };
     let frame = Frame::new(code, pass, site, "local", pass.stages.windows(2).map(layout).collect());
-    let turns: &[&[usize]] = if split { &[&[0], &[1]] } else { &[&[0, 1]] };
     let item = item(code, launch);
 
-    let mut after_loads = Some(after_loads);
-    let (mut loaded, mut stores): (Vec<Transfer>, Vec<Transfer>) = Default::default();
-    for number in 0..pass.stages.len() {
+    code.readers += 1;
+    let (butterflies, first_loads) = fetch(code, &frame, 0, &item, items);
+    perform(code, first_loads.clone(), Way::Load);
+    after_loads(code);
+    let mut stores = finish(code, butterflies);
+    for number in 1..pass.stages.len() {
         code.readers += 1;
-        let (mut butterflies, loads) = fetch(code, &frame, number, &item, items);
-        for (turn, parts) in turns.iter().enumerate().filter(|_| number > 0) {
-            let of_turn = |all: &[Transfer]| {
-                all.iter().filter(|t| parts.contains(&t.part)).cloned().collect::<Vec<_>>()
-            };
-            let first = number == 1 && turn == 0;
-            if !first {
-                code.line("barrier(CLK_LOCAL_MEM_FENCE);");
-            }
-            perform(code, of_turn(&stores), Way::Store);
-            // In place, an item will store where another has loaded.
-            code.line(format_args!(
-                "barrier(CLK_LOCAL_MEM_FENCE{});",
-                if first { " | CLK_GLOBAL_MEM_FENCE" } else { "" }
-            ));
-            perform(code, of_turn(&loads), Way::Load);
-        }
+        let (butterflies, loads) = fetch(code, &frame, number, &item, items);
+        exchange(code, &stores, &loads, split, number == 1);
         if number == 1 && frame.site.discards {
-            discard(code, &loaded);
+            discard(code, &first_loads);
         }
-        if let Some(after_loads) = after_loads.take() {
-            loaded.clone_from(&loads);
-            perform(code, loads, Way::Load);
-            after_loads(code);
-        }
-        butterflies.iter_mut().for_each(|butterfly| compute(code, butterfly));
-        stores = butterflies.iter().flat_map(|butterfly| butterfly.deliver(code)).collect();
+        stores = finish(code, butterflies);
     }
     if pass.stages.len() == 1 && launch.fusion.is_some() {
         code.line("barrier(CLK_GLOBAL_MEM_FENCE);");

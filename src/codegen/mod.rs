@@ -23,6 +23,7 @@ mod twiddle;
 mod unpack;
 mod value;
 
+pub use fused::helpers as fused_helpers;
 pub use program::{Arg, ENTRY, Grid, Kernel, Program};
 
 use self::code::Code;
@@ -32,7 +33,7 @@ use self::source::{GROUP, GROUPS};
 use self::tile::Tile;
 use crate::envelope::Mapping;
 use crate::planner::access::Place;
-use crate::planner::pass::{Role, Workers};
+use crate::planner::pass::{Pass, Workers};
 use crate::planner::{Launch, Schedule};
 use crate::problem::Problem;
 
@@ -63,41 +64,28 @@ fn kernel(launch: &Launch, problem: &Problem, slice: u64) -> Kernel {
 
 fn lone_pass(code: &mut Code, launch: &Launch) -> Grid {
     let only = &launch.passes[0];
-    let batch =
-        only.dims.iter().position(|dim| dim.role == Role::Batch).expect("every pass has a batch");
-    let transforms = only.dims[batch].tile;
-    let tiles =
-        only.dims.iter().filter(|dim| dim.role != Role::Batch).map(|dim| dim.tiles()).product();
+    let (transforms, tiles) = only.batch_block();
     let group = code.integer(GROUP, [0, i32::MAX.into()], true);
-    let tile = |code: &mut Code, group: &Index| {
-        let (block, number) = match only.batch_first(code.problem.precision) && tiles > 1 {
-            false => code.div_rem(group, tiles),
-            true => {
-                let blocks = format!("({GROUPS} / {tiles})");
-                let block = code.integer(
-                    &format!("(uint)({group}) % {blocks}"),
-                    [0, i32::MAX.into()],
-                    true,
-                );
-                (
-                    block,
-                    code.integer(
-                        &format!("(uint)({group}) / {blocks}"),
-                        [0, tiles as i64 - 1],
-                        true,
-                    ),
-                )
-            }
-        };
-        Tile::new(code, only, &[(batch, transforms)], &block, &number)
-    };
-    let own = tile(code, &group);
+    let own = tile_of(code, only, &group);
     match code.mapping {
         Mapping::Gpu => gpu::pass(code, launch, only, Site::new(own), |_| ()),
         Mapping::Cpu => {
-            let next = tile(code, &(group + 1));
+            let next = tile_of(code, only, &(group + 1));
             cpu::pass(code, only, own, next);
         }
     }
     Grid { batch_per_block: transforms, groups_per_block: tiles, extra_groups: 0 }
+}
+
+/// The tile of a work-group, where a launch has only this pass.
+fn tile_of<'a>(code: &mut Code, pass: &'a Pass, group: &Index) -> Tile<'a> {
+    let (transforms, tiles) = pass.batch_block();
+    let (block, number) = if pass.batch_first(code.problem.precision) && tiles > 1 {
+        let (group, blocks) = (format!("(uint)({group})"), format!("({GROUPS} / {tiles})"));
+        let block = code.integer(&format!("{group} % {blocks}"), [0, i32::MAX.into()], true);
+        (block, code.integer(&format!("{group} / {blocks}"), [0, tiles as i64 - 1], true))
+    } else {
+        code.div_rem(group, tiles)
+    };
+    Tile::new(code, pass, &[(pass.batch_dim(), transforms)], &block, &number)
 }

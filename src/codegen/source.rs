@@ -105,7 +105,7 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
         source += &lanes::helpers(&code);
     }
     if launch.fusion.is_some() {
-        source += &fused::helpers(&code);
+        source += &fused::helpers(code.problem.precision);
     }
     if !callbacks.is_empty() {
         source += &format!(

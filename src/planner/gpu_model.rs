@@ -75,21 +75,14 @@ impl Gpu {
         by_items.min(by_local).min(MOST_RESIDENT_GROUPS).min(wanted).max(1)
     }
 
-    /// `resident`, and one more if the compiler can be made to squeeze the registers.
+    /// As many groups as have the registers that they want, and one more if the compiler can be
+    /// made to squeeze them.
     pub fn occupancies(&self, profile: &Profile) -> impl Iterator<Item = Occupancy> {
-        let (group_size, least) = (profile.items, self.resident(profile, profile.items));
-        let most =
-            self.most_resident(profile, group_size).min(least + u64::from(self.caps_registers));
-        (least..=most).map(move |resident| Occupancy { group_size, resident })
-    }
-
-    /// How many groups a compute unit can run at once.
-    pub fn resident(&self, profile: &Profile, group_size: u64) -> u64 {
-        let most = self.most_resident(profile, group_size);
-        let fits = |&resident: &u64| {
-            self.registers_each(Occupancy { group_size, resident }) >= profile.registers
-        };
-        (1..=most).rev().find(fits).unwrap_or(1)
+        let (group_size, most) = (profile.items, self.most_resident(profile, profile.items));
+        let occupancy = move |resident| Occupancy { group_size, resident };
+        let fits = |&resident: &u64| self.registers_each(occupancy(resident)) >= profile.registers;
+        let least = (1..=most).rev().find(fits).unwrap_or(1);
+        (least..=most.min(least + u64::from(self.caps_registers))).map(occupancy)
     }
 
     /// The local memory that a kernel may take once padded.

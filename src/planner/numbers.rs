@@ -31,10 +31,6 @@ pub fn divisors(n: u64) -> Vec<u64> {
     found
 }
 
-pub fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
-}
-
 pub fn power_mod(base: u64, exponent: u64, modulus: u64) -> u64 {
     let times = |a: u64, b: u64| (a as u128 * b as u128 % modulus as u128) as u64;
     (0..u64::BITS - exponent.leading_zeros()).rev().fold(1, |power, bit| {

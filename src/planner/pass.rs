@@ -249,6 +249,16 @@ pub struct Pass {
 }
 
 impl Pass {
+    pub fn batch_dim(&self) -> usize {
+        self.dims.iter().position(|dim| dim.role == Role::Batch).expect("every pass has a batch")
+    }
+
+    /// Transforms of the batch that share tiles, and the tiles that they make.
+    pub fn batch_block(&self) -> (u64, u64) {
+        let others = self.dims.iter().filter(|dim| dim.role != Role::Batch);
+        (self.dims[self.batch_dim()].tile, others.map(Dim::tiles).product())
+    }
+
     /// The tables that its points are multiplied by.
     pub fn factors(&self) -> impl Iterator<Item = &Access> {
         self.steps().filter_map(|step| match step {

@@ -10,10 +10,8 @@ use super::cpu_model::Cpu;
 use super::gpu::Shape;
 use super::gpu_model::Gpu;
 use super::line::lines;
-use super::pass::Role;
 use super::route::{Room, routes};
 use super::schedule::{Launch, Schedule};
-use super::tiles::tile_count;
 use super::{cpu, fusion, gpu, sweep};
 use crate::envelope::{Envelope, Extras, Mapping};
 use crate::error::{Error, ErrorKind, Result};
@@ -134,18 +132,17 @@ impl Search<'_> {
 
     /// The most transforms that one launch can take.
     fn launch_limit(launch: &Launch) -> u64 {
-        let dims = &launch.passes[0].dims;
-        let batch = dims.iter().find(|dim| dim.role == Role::Batch);
-        let (transforms, blocks) = match (&launch.fusion, batch) {
-            (Some(fusion), _) => {
-                let (transforms, pieces) = fusion.batch_block(dims);
+        let first = &launch.passes[0];
+        let (transforms, blocks) = match &launch.fusion {
+            Some(fusion) => {
+                let (transforms, pieces) = fusion.batch_block(&first.dims);
                 let items = pieces * fusion.tickets.round() * launch.group_size;
                 (transforms, (MOST_PIECES / pieces).min(MOST_ITEMS / items))
             }
-            (None, Some(batch)) => {
-                (batch.tile, MOST_ITEMS / (tile_count(dims) / batch.tiles() * launch.group_size))
+            None => {
+                let (transforms, tiles) = first.batch_block();
+                (transforms, MOST_ITEMS / (tiles * launch.group_size))
             }
-            (None, None) => (1, 1),
         };
         transforms * blocks.max(1)
     }

@@ -7,17 +7,13 @@ use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_MEM_READ_WRITE, CL_OUT_OF_
 use super::objects::{Executable, PrivateQueue, Range, Value};
 use super::shared::Shared;
 use super::{Buffer, Context, Device, Target, disk};
+use crate::codegen::fused_helpers;
 use crate::envelope::{Envelope, Extras};
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
+use crate::problem::Precision;
 
 const SOURCE: &str = include_str!("../../kernels/probe.cl");
-const FUSED_SOURCE: &str = concat!(
-    "#define CF_SCALAR float\n#define CF_PAIR float2\n",
-    "#define CF_TYPE \"f32\"\n#define CF_REGISTER \"f\"\n",
-    include_str!("../../kernels/fused.cl"),
-    include_str!("../../kernels/probe.cl")
-);
 /// With this cap, the largest group just fits in NVIDIA's 64 Ki registers.
 const CAPPED_REGISTERS: u32 = 64;
 const LARGEST_GROUP: u32 = 1024;
@@ -65,8 +61,12 @@ pub(super) fn clear() {
     FINDINGS.clear();
 }
 
+fn fused_source() -> String {
+    fused_helpers(Precision::Single) + SOURCE
+}
+
 fn entry((identity, candidates): &(String, Extras)) -> Option<disk::Entry> {
-    disk::Entry::new("probe", &[identity, &format!("{candidates:?}"), FUSED_SOURCE])
+    disk::Entry::new("probe", &[identity, &format!("{candidates:?}"), &fused_source()])
 }
 
 fn encode(extras: Extras) -> Vec<u8> {
@@ -139,7 +139,7 @@ struct Trial {
     items: u32,
     held: u32,
     words: u32,
-    source: &'static str,
+    source: String,
     options: String,
 }
 
@@ -156,7 +156,8 @@ impl Trial {
         let options = format!(
             "-DITEMS={items} -DHELD={held} -DWORDS={words} -DFUSED={fused} -DDISCARDS={discards}{cap}"
         );
-        let source = if extras.fused_passes || extras.discards { FUSED_SOURCE } else { SOURCE };
+        let source =
+            if extras.fused_passes || extras.discards { fused_source() } else { SOURCE.into() };
         Self { items, held, words, source, options }
     }
 
@@ -182,7 +183,7 @@ impl Trial {
 
     fn run(&self, target: &Target, queue: &PrivateQueue, data: &Buffer) -> Result<Vec<u32>> {
         let program =
-            Executable::compile(&target.context, &target.device, self.source, &self.options)?;
+            Executable::compile(&target.context, &target.device, &self.source, &self.options)?;
         let mut kernel = program.kernel("clfft_probe")?;
         let items = self.items as usize;
         // SAFETY: the buffer is live and holds `input`, which is all that the kernel addresses.
