@@ -1,17 +1,32 @@
 // What a kernel that holds several passes needs of PTX. The generator defines the types CF_SCALAR
 // and CF_PAIR, and the scalar's name and constraint in PTX, CF_TYPE and CF_REGISTER.
 
-// Gives the whole group the next ticket, and in bit 31 the set of counters that this launch uses.
-// Whoever draws the last ticket winds them back, and turns the next launch to the other set.
-uint cf_take_ticket(global uint *cf_next, local uint *cf_own)
+// An item's number, which the compiler cannot lift out of the loop over tickets. It would take all
+// addresses along, and run out of registers.
+uint cf_item(void)
+{
+    uint cf_own;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(cf_own));
+    return cf_own;
+}
+
+// The next ticket, for the first item alone. Bit 31 names this launch's set of counters.
+uint cf_draw(global uint *cf_next)
+{
+    return get_local_id(0) == 0 ? atomic_inc(cf_next) : 0;
+}
+
+// Gives the whole group what was drawn. Each group draws one ticket past the end, and whoever has
+// the last of those winds them back, and turns the next launch to the other set.
+uint cf_share(global uint *cf_next, local uint *cf_shared, uint cf_drawn, uint cf_end)
 {
     if (get_local_id(0) == 0) {
-        uint cf_ticket = *cf_own = atomic_inc(cf_next);
-        if ((cf_ticket & 0x7fffffffu) == get_num_groups(0) - 1)
-            atomic_xchg(cf_next, ~cf_ticket & 0x80000000u);
+        *cf_shared = cf_drawn;
+        if ((cf_drawn & 0x7fffffffu) == cf_end + get_num_groups(0) - 1)
+            atomic_xchg(cf_next, ~cf_drawn & 0x80000000u);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return *cf_own;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    return *cf_shared;
 }
 
 void cf_clear(global uint *cf_counters, uint cf_count)

@@ -137,7 +137,7 @@ impl<'a> Frame<'a> {
         let mut transfers = global::transfers(code, tile, access, position, guard, z);
         for transfer in &mut transfers {
             if let Target::Array(array) = &mut transfer.target {
-                array.streams = self.site.streams[usize::from(way == Way::Store)] && !array.half;
+                array.streams = self.site.streams[usize::from(way == Way::Store)];
             }
         }
         transfers

@@ -5,13 +5,17 @@ use super::exchange::Exchange;
 use super::frame::{Frame, Site};
 use super::index::{Guard, Index};
 use super::stage::Butterfly;
+use super::tile::Position;
 use super::transfer::{Target, Transfer, Way, perform};
+use super::value::Complex;
 use crate::planner::Launch;
+use crate::planner::fusion::DISCARDED_BYTES;
 use crate::planner::pass::{Pass, Workers};
 use crate::planner::stages::exchange_points;
 
 pub fn item(code: &mut Code, launch: &Launch) -> Index {
-    code.integer("get_local_id(0)", [0, launch.group_size as i64 - 1], false)
+    let expression = if launch.fusion.is_some() { "cf_item()" } else { "get_local_id(0)" };
+    code.integer(expression, [0, launch.group_size as i64 - 1], false)
 }
 
 /// An item's butterflies in one stage, and what fills them.
@@ -75,24 +79,44 @@ fn exchange(code: &mut Code, stores: &[Transfer], loads: &[Transfer], split: boo
     }
 }
 
-/// Tells the cache to drop the lines that start where `loads` read.
-fn discard(code: &mut Code, loads: &[Transfer]) {
-    for Transfer { target, offset, guard, .. } in loads.iter().filter(|load| load.part == 0) {
-        let Target::Array(array) = target else { continue };
-        code.when(guard, |code| {
-            let pointer = array.pointer(code, offset);
-            code.line(format_args!("if ((size_t)({pointer}) % 128 == 0) CF_DISCARD({pointer});"));
-        });
+/// Tells the cache to drop the lines that the tile has loaded.
+fn discard(code: &mut Code, frame: &Frame, item: &Index, items: u64) {
+    let (Pass { dims, load, .. }, precision) = (frame.pass, code.problem.precision);
+    let mut order: Vec<usize> = (0..dims.len()).collect();
+    order.sort_by_key(|&dim| load.byte_stride(dim, precision));
+    let in_line = DISCARDED_BYTES / load.unit_bytes(precision);
+    let lines = dims.iter().map(|dim| dim.tile).product::<u64>() / in_line;
+    for first in (0..lines).step_by(items as usize) {
+        let busy = items.min(lines - first);
+        let point = (item.up_to(busy - 1) + first) * in_line;
+        let digits = code.digits(&point, order.iter().map(|&dim| dims[dim].tile));
+        let mut position: Position = vec![Default::default(); dims.len()];
+        order.iter().zip(digits).for_each(|(&dim, digit)| position[dim][0] = digit);
+        let at = (&position, Guard::default().below(item, busy));
+        let loads = frame.transfers(code, 0, Way::Load, at, &Complex::default());
+        if let Some(Transfer { target: Target::Array(array), offset, guard, .. }) = loads.first() {
+            code.when(guard, |code| {
+                let pointer = array.pointer(code, offset);
+                code.line(format_args!("CF_DISCARD({pointer});"));
+            });
+        }
     }
 }
 
-/// In a fused kernel a barrier lies between what `after_loads` writes and the pass's stores.
+/// Points in a pass at which a fused kernel has something to do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    /// The loads are on their way. A barrier lies between this and the pass's stores.
+    Loaded,
+    LastStage,
+}
+
 pub fn pass(
     code: &mut Code,
     launch: &Launch,
     pass: &Pass,
     site: Site,
-    after_loads: impl FnOnce(&mut Code),
+    mut at: impl FnMut(&mut Code, Moment),
 ) {
     let Workers::Items { count: items, split } = pass.workers else {
         unreachable!("lanes are a CPU's")
@@ -108,15 +132,21 @@ pub fn pass(
 
     code.readers += 1;
     let (butterflies, first_loads) = fetch(code, &frame, 0, &item, items);
-    perform(code, first_loads.clone(), Way::Load);
-    after_loads(code);
+    perform(code, first_loads, Way::Load);
+    at(code, Moment::Loaded);
+    if pass.stages.len() == 1 {
+        at(code, Moment::LastStage);
+    }
     let mut stores = finish(code, butterflies);
     for number in 1..pass.stages.len() {
         code.readers += 1;
         let (butterflies, loads) = fetch(code, &frame, number, &item, items);
         exchange(code, &stores, &loads, split, number == 1);
+        if number + 1 == pass.stages.len() {
+            at(code, Moment::LastStage);
+        }
         if number == 1 && frame.site.discards {
-            discard(code, &first_loads);
+            discard(code, &frame, &item, items);
         }
         stores = finish(code, butterflies);
     }

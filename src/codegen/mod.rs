@@ -68,13 +68,18 @@ fn lone_pass(code: &mut Code, launch: &Launch) -> Grid {
     let group = code.integer(GROUP, [0, i32::MAX.into()], true);
     let own = tile_of(code, only, &group);
     match code.mapping {
-        Mapping::Gpu => gpu::pass(code, launch, only, Site::new(own), |_| ()),
+        Mapping::Gpu => gpu::pass(code, launch, only, Site::new(own), |_, _| ()),
         Mapping::Cpu => {
             let next = tile_of(code, only, &(group + 1));
             cpu::pass(code, only, own, next);
         }
     }
-    Grid { batch_per_block: transforms, groups_per_block: tiles, extra_groups: 0 }
+    Grid {
+        batch_per_block: transforms,
+        groups_per_block: tiles,
+        extra_groups: 0,
+        most_groups: u64::MAX,
+    }
 }
 
 /// The tile of a work-group, where a launch has only this pass.

@@ -45,11 +45,14 @@ pub struct Grid {
     pub batch_per_block: u64,
     pub groups_per_block: u64,
     pub extra_groups: u64,
+    /// A fused kernel's groups go on until the work is done, so it needs only those that fit.
+    pub most_groups: u64,
 }
 
 impl Grid {
     pub fn groups(&self, count: u64) -> u64 {
-        count.div_ceil(self.batch_per_block) * self.groups_per_block + self.extra_groups
+        let blocks = count.div_ceil(self.batch_per_block);
+        (blocks * self.groups_per_block + self.extra_groups).min(self.most_groups)
     }
 }
 

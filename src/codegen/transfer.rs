@@ -74,11 +74,12 @@ impl Array {
 
     /// An expression for scalar 0 of `offset`'s variable part, and the rest of `offset`.
     fn split(&self, code: &mut Code, offset: &Index) -> (Name, Index) {
-        if self.space != "global" {
+        if self.space == "private" {
             return (self.name.clone(), offset.clone());
         }
         // One pointer for the tile and one for the item leave constants that cost no register.
-        let kind = format!("global {} *", if self.half { "half".into() } else { code.vector(1) });
+        let kind =
+            format!("{} {} *", self.space, if self.half { "half".into() } else { code.vector(1) });
         let parts = [true, false].map(|uniform| offset.terms(|atom, _| atom.uniform == uniform));
         let advance = |from, by: &Index| code.define(&kind, &format!("({kind}){from} + ({by})"));
         let pointer = parts.iter().filter(|by| !by.is_constant()).fold(self.name.clone(), advance);
@@ -90,9 +91,28 @@ impl Array {
         format!("{base} + ({rest})")
     }
 
+    /// An aligned pair of halves as one word, since NVIDIA's compiler would move each by itself.
+    fn as_words(
+        &self,
+        code: &mut Code,
+        offset: &Index,
+        count: u64,
+        aligned: bool,
+    ) -> Option<(Self, Index)> {
+        (self.half && count == 2 && aligned && code.mapping == Mapping::Gpu).then(|| {
+            let name = format!("((global float *)({}))", self.pointer(code, offset)).into();
+            (Self { name, half: false, ..self.clone() }, 0.into())
+        })
+    }
+
     /// An expression for `count` scalars from `offset` on, which may be `aligned` to their size.
     pub fn read(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool) -> String {
-        if self.streams {
+        if let Some((words, offset)) = self.as_words(code, offset, count, aligned) {
+            let (word, read) = (code.fresh_name(), words.read(code, &offset, 1, true));
+            code.line(format_args!("ushort2 {word} = as_ushort2({read});"));
+            return format!("vloada_half2(0, (half *)&{word})");
+        }
+        if self.streams && !self.half {
             return format!("cf_stream_in{count}({})", self.pointer(code, offset));
         }
         match self.lvalue(code, offset, count, aligned) {
@@ -107,7 +127,12 @@ impl Array {
     }
 
     pub fn write(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool, value: &str) {
-        if self.streams {
+        if let Some((words, offset)) = self.as_words(code, offset, count, aligned) {
+            let word = code.fresh_name();
+            code.line(format_args!("ushort2 {word}; vstorea_half2({value}, 0, (half *)&{word});"));
+            return words.write(code, &offset, 1, true, &format!("as_float({word})"));
+        }
+        if self.streams && !self.half {
             let pointer = self.pointer(code, offset);
             return code.line(format_args!("cf_stream_out{count}({pointer}, {value});"));
         }

@@ -19,11 +19,16 @@ const LEADING_SHAPES: usize = 12;
 /// For each of those, a pass chooses among this many.
 const SHORT_LIST: usize = 160;
 
+/// The cache drops aligned lines of this size.
+pub const DISCARDED_BYTES: u64 = 128;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fusion {
     /// The dims along which pieces are cut, each with how much of it a piece holds.
     pub cuts: Vec<(usize, u64)>,
     pub tickets: Tickets,
+    /// The groups that the device runs at once.
+    pub groups: u64,
     /// Pieces of scratch that are reused in turn, if the scratch serves this launch alone.
     pub ring: Option<u64>,
     /// The last pass drops the scratch that it has read from the cache.
@@ -92,6 +97,15 @@ fn tiles_in_piece(cuts: &[(usize, u64)], dims: &[Dim]) -> u64 {
     (0..dims.len()).map(|dim| share(cuts, dims, dim).div_ceil(dims[dim].tile)).product()
 }
 
+/// Tickets between a piece's last tile in one pass and its first in the next. After a few more
+/// than there are groups, the first has usually finished. More still spare the stragglers' waits,
+/// but what lies between the passes should stay within a third of the cache.
+fn slack(tiles: &[u64], piece_bytes: f64, groups: u64, gpu: &Gpu) -> u64 {
+    let pieces = gpu.cache_bytes as f64 / 3.0 / piece_bytes / (tiles.len() - 1) as f64;
+    let fitting = (pieces - 1.0) * tiles.iter().sum::<u64>() as f64;
+    (fitting as u64).clamp(groups * 5 / 4, groups * 7 / 4)
+}
+
 /// The best `count` launches that fuse passes with these shapes.
 pub fn launches(shapes: &[&[Shape]], dims: &[usize], gpu: &Gpu, count: usize) -> Vec<Launch> {
     if gpu.group_local_bytes == 0 {
@@ -128,10 +142,11 @@ pub fn launches(shapes: &[&[Shape]], dims: &[usize], gpu: &Gpu, count: usize) ->
         let profiles: Vec<&Profile> = chosen.iter().map(|shape| &shape.profile).collect();
         let piece_bytes = tiles[0] as f64 * profiles[0].bytes[1];
         let (total, discards) =
-            (gpu.cycles(&profiles, occupancy, piece_bytes), gpu.discards(&profiles, piece_bytes));
-        // By then the groups that were running when a piece's last tile started have finished.
-        let tickets = Tickets::new(tiles, gpu.units * resident * 5 / 4);
-        let fusion = Some(Fusion { cuts, tickets, ring: None, discards });
+            (gpu.cycles(&profiles, occupancy, piece_bytes), gpu.discards(&profiles));
+        let groups = gpu.units * resident;
+        let slack = slack(&tiles, piece_bytes, groups, gpu);
+        let tickets = Tickets::new(tiles, slack);
+        let fusion = Some(Fusion { cuts, tickets, groups, ring: None, discards });
         Some(Launch { fusion, ..launch(&chosen, occupancy, total, gpu) })
     };
     let mut found: Vec<Launch> = settings.iter().filter_map(fuse).collect();

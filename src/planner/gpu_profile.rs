@@ -1,6 +1,7 @@
 //! What a tile asks of a GPU's compute unit: bytes, instructions, registers and local memory.
 
 use super::access::Place;
+use super::fusion::DISCARDED_BYTES;
 use super::gpu_model::{Gpu, MOST_REGISTERS};
 use super::pass::{Pass, Radix, Role, Stage, Step};
 use super::radices::operations_per_point;
@@ -67,15 +68,14 @@ impl Strides {
 
 /// Whether a tile may drop the cache lines that it has loaded, once its items have met.
 fn frees_lines(tile: &Pass, load: &Strides, precision: Precision) -> bool {
-    const LINE_BYTES: u64 = 128;
     let Place::Scratch(start) = tile.load.place else { return false };
     let plain = tile.load.terms.iter().all(|term| term.taps.is_empty() && term.fold.is_none())
         && tile.dims.iter().all(|dim| !matches!(dim.role, Role::Mirrored { .. }));
     plain
         && tile.stages.len() > 1
         && tile.load.place != tile.store.place
-        && (start * precision.scalar_bytes()).is_multiple_of(LINE_BYTES)
-        && load.owns_blocks(&tile.dims, LINE_BYTES)
+        && (start * precision.scalar_bytes()).is_multiple_of(DISCARDED_BYTES)
+        && load.owns_blocks(&tile.dims, DISCARDED_BYTES)
 }
 
 /// Arithmetic instructions and table loads for each point of a radix step.

@@ -75,12 +75,10 @@ impl Gpu {
         ((bytes / self.cache_bytes as f64 - MISS_START) * MISS_SLOPE).clamp(0.0, 1.0)
     }
 
-    /// Whether dropping scratch from the cache saves more in writing back than it costs.
-    pub fn discards(&self, passes: &[&Profile], piece_bytes: f64) -> bool {
-        let crowded = piece_bytes > self.cache_bytes as f64 / 8.0;
+    /// Whether a fused launch drops its scratch from the cache, which spares writing it back.
+    pub fn discards(&self, passes: &[&Profile]) -> bool {
         self.can_discard
-            && crowded
-            && matches!(passes, [first, last] if !first.in_place && last.frees_lines)
+            && matches!(passes, [first, .., last] if !first.in_place && last.frees_lines)
     }
 
     /// Of a launch whose passes, if several, have `piece_bytes` each in hand at a time.
@@ -95,7 +93,7 @@ impl Gpu {
         let inner = outer * self.miss_rate(piece_bytes * crowding * PIECE_CROWDING);
         let (mut busy, mut chain) = ([0.0; 4], 0.0);
         for (number, pass) in passes.iter().enumerate() {
-            let dead = if pass.to_scratch && !self.discards(passes, piece_bytes) {
+            let dead = if pass.to_scratch && !self.discards(passes) {
                 WRITTEN_BACK * (outer - inner)
             } else {
                 0.0

@@ -10,7 +10,7 @@ use super::cpu_model::Cpu;
 use super::gpu::Shape;
 use super::gpu_model::Gpu;
 use super::line::lines;
-use super::route::{Room, routes};
+use super::route::{Room, Route, routes};
 use super::schedule::{Launch, Schedule};
 use super::{cpu, fusion, gpu, sweep};
 use crate::envelope::{Envelope, Extras, Mapping};
@@ -77,6 +77,21 @@ impl Search<'_> {
             shareable: !matches!(problem.kind, Kind::Trig(_)),
             palindromes: problem.avoid_scratch || problem.scratch_cap.is_some(),
         }
+    }
+
+    fn buffers(&self, route: &Route, most_scratch: u64) -> Buffers {
+        let problem = self.problem;
+        let assign = |defers| {
+            let sweeps = sweep::sweeps(problem, route, self.batch, defers);
+            buffers::assign(problem, sweeps, most_scratch)
+        };
+        let plain = assign(problem.kind == Kind::HermitianToReal);
+        // The second pass then loads whole rows of scratch, which it can discard.
+        let by_rows = self.envelope.extras.discards
+            && problem.kind == Kind::Complex
+            && (route.len(), plain.sweeps.len()) == (1, 2)
+            && plain.scratch_each > 0;
+        if by_rows { assign(true) } else { plain }
     }
 
     fn shapes(&mut self, sweep: Placed) -> Rc<[Shape]> {
@@ -152,7 +167,9 @@ impl Search<'_> {
     fn close_ring(&self, launches: &mut [Launch], buffers: &Buffers) -> Option<u64> {
         let [Launch { fusion: Some(fusion), passes, .. }] = launches else { return None };
         let (transforms, pieces) = fusion.batch_block(&passes[0].dims);
-        let ring = fusion.tickets.least_ring() + fusion.tickets.extra_rounds().div_ceil(2);
+        // Spare pieces let the first pass run on. They take room in the cache unless discarded.
+        let spare = fusion.tickets.extra_rounds().div_ceil(if fusion.discards { 1 } else { 2 });
+        let ring = fusion.tickets.least_ring() + spare;
         let helps = buffers.scratch_each > 0 && ring * transforms < self.batch;
         (helps && pieces == 1 && buffers.batch_outermost && ring * transforms <= buffers.slice)
             .then(|| {
@@ -211,8 +228,7 @@ pub fn candidates(problem: &Problem, envelope: &Envelope, count: usize) -> Resul
     // Routes are chosen by a rough size, so all of them may turn out too large.
     while found.is_empty() && room.tile_points >= LEAST_TILE_POINTS {
         for route in routes(&lines, &room) {
-            let buffers =
-                buffers::assign(problem, sweep::sweeps(problem, &route, batch), most_scratch);
+            let buffers = search.buffers(&route, most_scratch);
             let sequences = search.sequences(&buffers.sweeps);
             found.extend(sequences.into_iter().map(|launches| search.schedule(launches, &buffers)));
         }

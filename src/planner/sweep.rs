@@ -2,7 +2,7 @@
 
 use super::access::{Access, Linear, Place, Term};
 use super::digits::Digits;
-use super::line::{Line, lines};
+use super::line::{Line, Signal, lines};
 use super::pass::{Dim, Role, Step};
 use super::route::{Route, Scheme, Split};
 use crate::problem::{Kind, Problem};
@@ -49,7 +49,13 @@ fn adjoint(sweeps: Vec<Sweep>) -> Vec<Sweep> {
     sweeps.into_iter().rev().map(Sweep::adjoint).collect()
 }
 
-fn forward(problem: &Problem, lines: &[Line], route: &Route, batch: u64) -> Vec<Sweep> {
+fn forward(
+    problem: &Problem,
+    lines: &[Line],
+    route: &Route,
+    batch: u64,
+    defer: bool,
+) -> Vec<Sweep> {
     let mut lens = vec![0; lines.len()];
     lines.iter().for_each(|line| lens[line.axis] = line.time.elements);
     lens.extend(problem.repeats.iter().map(|repeat| repeat.n).chain([batch]));
@@ -59,8 +65,8 @@ fn forward(problem: &Problem, lines: &[Line], route: &Route, batch: u64) -> Vec<
     let mut sweeps: Vec<Sweep> = Vec::new();
     let mut deferred = Vec::new();
     for (line, split) in lines.iter().zip(route) {
-        let defers = problem.kind == Kind::HermitianToReal
-            && line.axis > 0
+        let defers = defer
+            && line.signal == Signal::Complex
             && line.frequency.len == line.n
             && matches!(split.scheme, Scheme::Factors { .. })
             && split.passes().len() > 1;
@@ -86,9 +92,10 @@ fn forward(problem: &Problem, lines: &[Line], route: &Route, batch: u64) -> Vec<
     if sweeps.is_empty() { vec![Sweep::copy(&lens, dim_count)] } else { sweeps }
 }
 
-/// The sweeps of `route`, for `batch` transforms.
-pub fn sweeps(problem: &Problem, route: &Route, batch: u64) -> Vec<Sweep> {
-    let half = |to_output| forward(problem, &lines(problem, to_output), route, batch);
+/// The sweeps of `route`, for `batch` transforms. With `defer`, complex lines are put in order only
+/// by the last sweep.
+pub fn sweeps(problem: &Problem, route: &Route, batch: u64, defer: bool) -> Vec<Sweep> {
+    let half = |to_output| forward(problem, &lines(problem, to_output), route, batch, defer);
     match problem.kind {
         Kind::HermitianToReal => adjoint(half(true)),
         Kind::Convolution { correlate } => {

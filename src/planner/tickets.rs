@@ -1,8 +1,8 @@
 //! The order in which the groups of a fused kernel take up their tiles.
 //!
 //! Tickets come in rounds. A round holds one piece's worth of tiles of each pass in turn, with
-//! earlier passes running ahead. A tile waits only for tiles with lower tickets, whose groups have
-//! therefore started, so no order of scheduling can deadlock.
+//! earlier passes running ahead. A tile waits only for lower tickets. Groups that have started
+//! hold those, and work through theirs in order, so no order of scheduling can deadlock.
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tickets {

@@ -23,7 +23,12 @@ fn kernel(parameters: &str, args: &[Arg], body: &str) -> Kernel {
         options: String::new(),
         args: args.to_vec(),
         group_size: 1,
-        grid: Grid { batch_per_block: 1, groups_per_block: 1, extra_groups: 0 },
+        grid: Grid {
+            batch_per_block: 1,
+            groups_per_block: 1,
+            extra_groups: 0,
+            most_groups: u64::MAX,
+        },
         has_callback: false,
     }
 }
