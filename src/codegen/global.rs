@@ -6,7 +6,7 @@ use super::program::Arg;
 use super::tile::{Position, Tile};
 use super::transfer::{Array, Call, Target, Transfer};
 use super::value::{Complex, Real};
-use crate::planner::access::{Access, Place, Tap};
+use crate::planner::access::{Access, Fold, Folded, Place, Tap};
 use crate::planner::pass::Role;
 use crate::problem::{Layout, Placement, SIZE_LIMIT};
 
@@ -49,10 +49,31 @@ fn elements(
         offset: &offset + index * term.stride,
         parts,
     };
-    if let Some((n, low)) = &term.fold {
-        let folded = guard.clone().and(tile.index(code, low, position) - 1);
-        let image = element(&index * -1 + *n, folded, vec![part(0, 1.0), part(1, -1.0)]);
-        return vec![element(index, guard, vec![part(0, 1.0), part(1, 1.0)]), image];
+    if let Some(Fold { digits, form }) = &term.fold {
+        // Each digit in turn is the lowest that is not 0. The last also stands for all being 0.
+        let mut found = Vec::new();
+        for (place, &(dim, radix)) in (1..).zip(digits) {
+            let digit = tile.coordinate(code, dim, position);
+            let kept = guard.clone().below(&digit, radix / 2 + 1);
+            let paired = kept.clone().and(&digit - 1);
+            let own = if place == digits.len() { kept } else { paired.clone() };
+            let weight = term.index.weight(dim).unwrap_or(0);
+            let (parts, image, image_parts) = match *form {
+                Folded::Hermitian(n) => (
+                    vec![part(0, 1.0), part(1, 1.0)],
+                    &index * -1 + n,
+                    vec![part(0, 1.0), part(1, -1.0)],
+                ),
+                Folded::Reals => (
+                    vec![part(0, 1.0)],
+                    &index + (&digit * -2 + radix) * weight,
+                    vec![part(1, 1.0)],
+                ),
+            };
+            found.extend([element(index.clone(), own, parts), element(image, paired, image_parts)]);
+            guard = guard.below(&digit, 1);
+        }
+        return found;
     }
     let tap = |tap: &Tap| {
         let parts = vec![part(tap.part, if tap.negate { -1.0 } else { 1.0 })];

@@ -24,7 +24,7 @@ mod unpack;
 mod value;
 
 pub use fused::helpers as fused_helpers;
-pub use program::{Arg, ENTRY, Grid, Kernel, Program};
+pub use program::{Arg, ENTRY, Grid, Kernel, Program, Slice};
 
 use self::code::Code;
 use self::frame::Site;
@@ -45,6 +45,7 @@ pub fn generate(schedule: &Schedule, problem: &Problem) -> Program {
             .map(|launch| kernel(launch, problem, schedule.slice))
             .collect(),
         slice: schedule.slice,
+        sliced_axis: schedule.sliced_axis,
         scratch_bytes: schedule.scratch_bytes,
         reads_output: schedule.passes().any(|pass| pass.load.place == Place::Output),
     }

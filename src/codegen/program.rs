@@ -1,5 +1,6 @@
 //! What the generator hands to the runtime: sources, their arguments and their launch sizes.
 
+use crate::problem::Problem;
 use crate::tables::Table;
 
 /// Every program's one kernel has this name.
@@ -74,7 +75,36 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     /// Most transforms in a slice.
     pub slice: u64,
+    /// As `Schedule::sliced_axis`.
+    pub sliced_axis: usize,
     pub scratch_bytes: u64,
     /// Whether the output buffer is also read, as working space.
     pub reads_output: bool,
+}
+
+/// Transforms that go through the kernels together.
+#[derive(Clone, Copy, Debug)]
+pub struct Slice {
+    /// Of the first, in the input and in the output.
+    pub offsets: [u64; 2],
+    pub count: u64,
+}
+
+impl Program {
+    /// The first is as large as any.
+    pub fn slices(&self, problem: &Problem) -> impl Iterator<Item = Slice> {
+        let outer = move || problem.batch_axes().take(self.sliced_axis);
+        let batch = *problem.batch_axes().nth(self.sliced_axis).expect("the planner chose it");
+        let each = batch.n.div_ceil(self.slice);
+        (0..each * outer().map(|axis| axis.n).product::<u64>()).map(move |number| {
+            let (mut rest, first) = (number / each, number % each * self.slice);
+            let mut offsets = [first * batch.in_stride, first * batch.out_stride];
+            for axis in outer() {
+                offsets[0] += rest % axis.n * axis.in_stride;
+                offsets[1] += rest % axis.n * axis.out_stride;
+                rest /= axis.n;
+            }
+            Slice { offsets, count: self.slice.min(batch.n - first) }
+        })
+    }
 }

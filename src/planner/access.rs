@@ -41,6 +41,23 @@ impl Tap {
     }
 }
 
+/// Of the frequencies that some digits of an odd real line make, only those are kept whose lowest
+/// digit other than 0 is in its lower half. The others are their conjugates.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fold {
+    /// Their dims and radices, lowest first.
+    pub digits: Vec<(usize, u64)>,
+    pub form: Folded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Folded {
+    /// Point `i` of a line of this length is element `i`, or the conjugate of element `n - i`.
+    Hermitian(u64),
+    /// As many reals as the line has: an imaginary part lies where that lowest digit is negated.
+    Reals,
+}
+
 /// What one axis adds to an address.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Term {
@@ -52,8 +69,7 @@ pub struct Term {
     pub taps: Vec<Tap>,
     /// Elements that exist along the axis.
     pub elements: u64,
-    /// `(n, low)`: where `low` is not 0, point `i` may instead be the conjugate of element `n - i`.
-    pub fold: Option<(u64, Linear)>,
+    pub fold: Option<Fold>,
 }
 
 impl Term {
@@ -61,7 +77,15 @@ impl Term {
         Self { index, len, stride: 1, taps: Vec::new(), elements: len, fold: None }
     }
 
-    /// Elements that one point takes up.
+    fn is_folded_to_reals(&self) -> bool {
+        self.fold.as_ref().is_some_and(|fold| fold.form == Folded::Reals)
+    }
+
+    pub fn has_real_elements(&self) -> bool {
+        !self.taps.is_empty() || self.is_folded_to_reals()
+    }
+
+    /// Neighbouring elements that one point takes up.
     fn width(&self) -> u64 {
         1 + u64::from([0, 1].iter().all(|&part| self.taps.iter().any(|tap| tap.part == part)))
     }
@@ -107,15 +131,16 @@ impl Access {
     }
 
     /// Bytes from one element to the next in one of its buffers.
-    fn element_bytes(&self, precision: Precision) -> u64 {
+    pub fn element_bytes(&self, precision: Precision) -> u64 {
         self.layout.element_bytes(self.half, precision)
     }
 
-    /// Bytes that one point takes up, in all its buffers together.
+    /// Bytes that one point takes up, wherever its parts lie.
     pub fn point_bytes(&self, precision: Precision) -> u64 {
-        let buffers = if self.layout == Layout::Planar { 2 } else { 1 };
+        let apart =
+            self.layout == Layout::Planar || self.terms.iter().any(Term::is_folded_to_reals);
         let elements: u64 = self.terms.iter().map(Term::width).product();
-        buffers * elements * self.element_bytes(precision)
+        (1 + u64::from(apart)) * elements * self.element_bytes(precision)
     }
 
     /// The share of the points of dims with these extents that are not padding.

@@ -6,7 +6,7 @@ use super::sweep::Sweep;
 use crate::problem::{CallbackScope, Kind, Layout, Placement, Problem, Side};
 
 /// Scratch stops growing with the batch here.
-const MOST_SLICED_SCRATCH: u64 = 256 << 20;
+pub const MOST_SLICED_SCRATCH: u64 = 256 << 20;
 
 /// A sweep with its buffers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -63,7 +63,7 @@ impl<'a> Assigner<'a> {
         let lens = sweeps[0].load.iter().map(|term| term.elements).collect();
         let mut resting = vec![Resting { lens, real: problem.input.layout == Layout::Real }];
         for sweep in &sweeps {
-            let real = sweep.store.iter().any(|term| !term.taps.is_empty())
+            let real = sweep.store.iter().any(Term::has_real_elements)
                 || sweep.steps.is_empty() && problem.output.layout == Layout::Real;
             resting.push(Resting { lens: sweep.stored_lens(), real });
         }

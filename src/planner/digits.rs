@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::access::{Access, Linear, Term};
+use super::access::{Access, Fold, Folded, Linear, Term};
 use super::line::{End, Line, Signal};
 use super::pass::{Dim, Permutation, Radix, Role, Step, Unpack};
 use super::route::{First, Scheme, Split};
@@ -90,11 +90,26 @@ impl Digits<'_> {
         Linear(digits.map(|i| (self.base + i, below(i).iter().product())).collect())
     }
 
+    /// Whether it is an odd real line of several factors, which keeps half of what it has made.
+    fn folds(&self) -> bool {
+        self.split.halves(self.line) && self.factors().len() > 1
+    }
+
+    fn fold(&self, done: usize, form: Folded) -> Option<Fold> {
+        let digits = (self.base..).zip(self.factors()[..done].iter().copied()).collect();
+        self.folds().then_some(Fold { digits, form })
+    }
+
+    /// Whether its first pass puts the digits in the order of frequency.
+    fn reorders(&self) -> bool {
+        matches!(self.split.scheme, Scheme::Factors { .. }) && !self.defers && !self.folds()
+    }
+
     /// Where the points lie once `done` factors are transformed.
     fn position(&self, done: usize) -> Linear {
         let count = self.factors().len();
         self.index(&self.kept(done), 0..count, |i| match self.split.scheme {
-            Scheme::Factors { .. } => done > 0 && !self.defers,
+            Scheme::Factors { .. } => done > 0 && self.reorders(),
             Scheme::Palindrome => i.min(count - 1 - i) < done,
             Scheme::Bluestein => false,
         })
@@ -161,7 +176,6 @@ impl Digits<'_> {
             let owned = digits.contains(&i) || swapped && i > digits.start;
             sweep.dims[self.base + i] = if owned { Dim::owned(factor) } else { Dim::lines(factor) };
         }
-        let length = |done| self.kept(done).iter().product();
         let (mut from, mut to) = (self.position(digits.start), self.position(digits.end));
         if number == 0 {
             sweep.steps.extend(line.time.ramp.clone().map(|ramp| multiply(ramp, from.clone())));
@@ -176,22 +190,23 @@ impl Digits<'_> {
             from = self.mirror(line.n / self.factors()[count - 1], top, sweep);
             to = from.clone();
         }
-        sweep.load[line.axis] = if number == 0 {
-            end_term(&line.time, from)
-        } else {
-            Term::plain(from, length(digits.start))
+        let between = |index, len, done| Term {
+            fold: self.fold(done, Folded::Reals),
+            ..Term::plain(index, len)
         };
-        let stored = if number + 1 == passes.len() { line.n } else { length(digits.end) };
-        sweep.store[line.axis] = Term::plain(to.clone(), stored);
-        let reorders =
-            matches!(self.split.scheme, Scheme::Factors { .. }) && number == 0 && !self.defers;
-        let folds = number == 0 && !line.time.taps.is_empty()
-            || last && (!line.frequency.taps.is_empty() || self.split.halves(line));
-        sweep.moves |= passes.len() > 1 && (reorders || folds);
+        let length = self.factors().iter().product();
+        sweep.load[line.axis] = match number {
+            0 => end_term(&line.time, from),
+            _ => between(from, length, digits.start),
+        };
+        let stored = if number + 1 == passes.len() { line.n } else { length };
+        sweep.store[line.axis] = between(to.clone(), stored, digits.end);
+        let opens = self.reorders() || !line.time.taps.is_empty() && !self.folds();
+        let closes = !line.frequency.taps.is_empty() || self.folds();
+        sweep.moves |= passes.len() > 1 && (number == 0 && opens || last && closes);
         if last {
-            let halved = self.split.halves(line) && count > 1;
-            self.finish(if halved { self.frequency(count) } else { to }, top, sweep);
-            sweep.store[line.axis].fold = halved.then(|| (line.n, Linear::of(self.base)));
+            self.finish(if self.folds() { self.frequency(count) } else { to }, top, sweep);
+            sweep.store[line.axis].fold = self.fold(count - 1, Folded::Hermitian(line.n));
         }
     }
 

@@ -1,7 +1,5 @@
 //! Joins dims of lines that follow one another in memory, so that tiles can cross their seams.
 
-use std::iter::once;
-
 use super::access::{Access, Linear, Term};
 use super::buffers::Placed;
 use super::pass::{Dim, Role, Step};
@@ -23,12 +21,7 @@ fn gather_idle_axes(access: &mut Access, dims: &[Dim], bounded: bool) {
 impl Placed {
     fn linears(&mut self) -> Vec<&mut Linear> {
         fn of_access(access: &mut Access) -> Vec<&mut Linear> {
-            let terms = access.terms.iter_mut();
-            terms
-                .flat_map(|term| {
-                    once(&mut term.index).chain(term.fold.as_mut().map(|fold| &mut fold.1))
-                })
-                .collect()
+            access.terms.iter_mut().map(|term| &mut term.index).collect()
         }
         let of_steps = self.steps.iter_mut().flat_map(|step| match step {
             Step::Radix(radix) => vec![&mut radix.outer],

@@ -29,6 +29,8 @@ pub struct Schedule {
     pub launches: Vec<Launch>,
     /// Most transforms of the batch that go through the launches together.
     pub slice: u64,
+    /// Which of `Problem::batch_axes` is that batch. Those before it go one entry at a time.
+    pub sliced_axis: usize,
     pub scratch_bytes: u64,
     /// The vendor extras that its kernels rely on.
     pub extras: Extras,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
 
-use super::buffers::{self, Buffers, Placed, callbacks_clash};
+use super::buffers::{self, Buffers, MOST_SLICED_SCRATCH, Placed, callbacks_clash};
 use super::cpu_model::Cpu;
 use super::gpu::Shape;
 use super::gpu_model::Gpu;
@@ -207,12 +207,32 @@ impl Search<'_> {
         };
         let held = if buffers.batch_outermost { ring.unwrap_or(slice) } else { buffers.slice };
         let scratch_bytes = buffers.scratch_each.saturating_mul(held.min(self.problem.batch.n));
-        Schedule { launches, slice, scratch_bytes, extras }
+        Schedule { launches, slice, sliced_axis: 0, scratch_bytes, extras }
     }
 }
 
 /// Schedules for `problem`, the best first, with up to `count` choices of each launch.
 pub fn candidates(problem: &Problem, envelope: &Envelope, count: usize) -> Result<Vec<Schedule>> {
+    let whole = sliced_along_batch(problem, envelope, count);
+    let fits = whole.as_ref().is_ok_and(|found| found[0].scratch_bytes <= MOST_SLICED_SCRATCH);
+    let mut inner = problem.clone();
+    match inner.repeats.pop() {
+        // One entry of the batch is too much, so slices are cut from the next repeated axis.
+        Some(next) if !fits && problem.placement != Placement::Overlapping => {
+            inner.batch = next;
+            let mut found = candidates(&inner, envelope, count)?;
+            found.iter_mut().for_each(|schedule| schedule.sliced_axis += 1);
+            Ok(found)
+        }
+        _ => whole,
+    }
+}
+
+fn sliced_along_batch(
+    problem: &Problem,
+    envelope: &Envelope,
+    count: usize,
+) -> Result<Vec<Schedule>> {
     let device = match envelope.mapping {
         Mapping::Gpu => Device::Gpu(Gpu::new(problem, envelope)),
         Mapping::Cpu => Device::Cpu(Cpu::new(problem, envelope)),

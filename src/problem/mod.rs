@@ -175,3 +175,10 @@ pub struct Problem {
     /// Use no scratch if any schedule manages without.
     pub avoid_scratch: bool,
 }
+
+impl Problem {
+    /// All repeated axes, the outermost first.
+    pub fn batch_axes(&self) -> impl Iterator<Item = &Repeat> {
+        std::iter::once(&self.batch).chain(self.repeats.iter().rev())
+    }
+}

@@ -79,7 +79,7 @@ impl Baked {
         if program.kernels.is_empty() || program.slice == 0 {
             return Err(Error::new(ErrorKind::Bug, "the generated program does nothing").into());
         }
-        let transforms = problem.batch.n.min(program.slice);
+        let transforms = program.slices(problem).next().map_or(1, |slice| slice.count);
         let (usage, relies_on) =
             (Usage { precision: problem.precision, transforms }, schedule.extras);
         let steps = Assembly { target, envelope, usage, program, relies_on }.steps()?;

@@ -10,7 +10,7 @@ use super::objects::{Executable, KernelObject, Range, host_size};
 use super::uploads::Upload;
 use super::workspace::{Pool, Workspace, tmp_serves};
 use super::{Buffer, Event, Events, Request, Target};
-use crate::codegen::{Arg, Kernel, Program};
+use crate::codegen::{Arg, Kernel, Program, Slice};
 use crate::error::Result;
 use crate::log;
 use crate::problem::Problem;
@@ -171,7 +171,6 @@ impl Launcher {
         own: Option<&Workspace>,
         progress: &mut Progress,
     ) -> Result<()> {
-        let batch = problem.batch;
         let counters = own.map_or(&[][..], |own| &own.counters);
         let scratch = own.and_then(|own| own.scratch.as_ref()).filter(|_| request.tmp.is_null());
         let mut sources = Sources {
@@ -184,12 +183,11 @@ impl Launcher {
             output_offset: request.output_offset,
             count: 0,
         };
-        let mut done = 0;
-        while done < batch.n {
-            sources.count = program.slice.min(batch.n - done);
-            sources.input_offset = request.input_offset + done * batch.in_stride;
-            sources.output_offset = request.output_offset + done * batch.out_stride;
-            done += sources.count;
+        let mut slices = program.slices(problem).peekable();
+        while let Some(Slice { offsets, count }) = slices.next() {
+            sources.count = count;
+            sources.input_offset = request.input_offset + offsets[0];
+            sources.output_offset = request.output_offset + offsets[1];
             // All are bound first, so that a refused argument finds the caller's data untouched.
             progress.insist(|_| {
                 let mut counters = counters.iter();
@@ -200,7 +198,7 @@ impl Launcher {
             for (index, (step, kernel)) in self.steps.iter_mut().zip(&program.kernels).enumerate() {
                 let items = host_size(kernel.grid.groups(sources.count) * kernel.group_size)?;
                 let range = Range::line(items, kernel.group_size as usize);
-                let is_last = done == batch.n && index + 1 == program.kernels.len();
+                let is_last = slices.peek().is_none() && index + 1 == program.kernels.len();
                 // SAFETY: by the contract of `enqueue`.
                 unsafe { progress.launch(&mut step.object, range, request, is_last) }?;
             }

@@ -48,7 +48,13 @@ fn counting_program() -> Program {
         "size_t i = get_global_id(0);
          if (count == get_global_size(0)) out[at + 2 * i] = scratch[i] * scale * sign;",
     );
-    Program { kernels: vec![gather, scatter], slice: 2, scratch_bytes: 8, reads_output: false }
+    Program {
+        kernels: vec![gather, scatter],
+        slice: 2,
+        sliced_axis: 0,
+        scratch_bytes: 8,
+        reads_output: false,
+    }
 }
 
 #[test]

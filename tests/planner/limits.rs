@@ -30,7 +30,7 @@ pub fn check(
     }
     at_most("scratch", program.scratch_bytes, device.max_buffer_bytes)?;
     at_most("capped scratch", program.scratch_bytes, problem.scratch_cap.unwrap_or(u64::MAX))?;
-    let transforms = program.slice.min(problem.batch.n);
+    let transforms = program.slices(problem).next().unwrap().count;
     let lens = problem.axes.iter().map(|axis| axis.n).chain(problem.repeats.iter().map(|r| r.n));
     let could_be_run = lens.product::<u64>() <= device.max_buffer_bytes / 2;
     for kernel in &program.kernels {

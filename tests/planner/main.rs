@@ -45,12 +45,10 @@ fn for_seeded(
 }
 
 /// Scratch that is surely enough: two copies of what must be held at once, padded for Bluestein.
-/// Only the outermost batch axis is ever sliced.
 fn ample_scratch(problem: &Problem) -> u64 {
-    let held = if problem.placement == Placement::Overlapping { problem.batch.n } else { 1 };
-    let inner = problem.repeats.iter().map(|repeat| repeat.n);
-    let points: u64 = problem.axes.iter().map(|axis| axis.n).chain(inner).product();
-    12 * held * points * problem.precision.complex_bytes()
+    let held = problem.batch_axes().filter(|_| problem.placement == Placement::Overlapping);
+    let points: u64 = problem.axes.iter().map(|axis| axis.n).chain(held.map(|r| r.n)).product();
+    12 * points * problem.precision.complex_bytes()
 }
 
 /// `None` if there may rightly be too little room for the scratch.
@@ -95,23 +93,12 @@ fn larger_side_bytes(problem: &Problem) -> u64 {
     bytes(input, &problem.input).max(bytes(output, &problem.output))
 }
 
-/// An odd real line that takes several passes keeps `n / 2 + 1` of its first factor `n`, which is
-/// up to a third more than half. With more axes, the way back holds two copies.
-fn thirds_allowed(problem: &Problem, schedule: &Schedule) -> u64 {
-    let terms = schedule.passes().flat_map(|pass| pass.load.terms.iter().chain(&pass.store.terms));
-    match terms.filter(|term| term.fold.is_some()).count() {
-        0 => 3,
-        _ if problem.kind == Kind::HermitianToReal && problem.axes.len() > 1 => 8,
-        _ => 4,
-    }
-}
-
 #[test]
 fn usual_smooth_problems_need_no_more_scratch_than_their_larger_side() {
     let make = |rng: &mut Rng| checked(&problems::random_usual(rng, 1 << 30));
     for_seeded(80, make, |problem, device| {
         let Some(schedule) = planned(problem, device)? else { return Ok(()) };
-        let one = larger_side_bytes(problem) * thirds_allowed(problem, &schedule) / 3;
+        let one = larger_side_bytes(problem);
         at_most("scratch, against the larger side", schedule.scratch_bytes, one * problem.batch.n)?;
         at_most("scratch, against one transform", schedule.scratch_bytes, one.max(256 * MIB))
     });

@@ -204,8 +204,7 @@ impl Case {
     /// A cap must be met if it has room for several copies of a transform padded for Bluestein.
     /// Only one batch axis is sliced, and none if the output lands on other transforms' input.
     pub fn cap_may_be_too_tight(&self) -> bool {
-        let sliced = self.batches.iter().min().filter(|_| self.stays_in_its_place());
-        let held = self.transforms() / sliced.unwrap_or(&1);
+        let held = if self.stays_in_its_place() { 1 } else { self.transforms() };
         let roomy = held * ROOMY_CAP * 2 * self.points() * self.scalar_bytes();
         self.scratch_cap.is_some_and(|cap| cap < roomy)
     }

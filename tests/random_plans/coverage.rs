@@ -97,7 +97,13 @@ pub fn properties_of(case: &Case) -> impl Iterator<Item = String> {
 type Technique = (&'static str, fn(&Problem, &Schedule) -> bool);
 
 /// Paths through the generator that `Schedule::traits` does not name.
-const TECHNIQUES: [Technique; 6] = [
+const TECHNIQUES: [Technique; 8] = [
+    ("sliced inner batch axis", |_, schedule| schedule.sliced_axis > 0),
+    ("fold of several digits", |_, schedule| {
+        let mut folds =
+            schedule.passes().flat_map(|pass| &pass.load.terms).flat_map(|term| &term.fold);
+        folds.any(|fold| fold.digits.len() > 1)
+    }),
     ("sliced batch", |problem, schedule| schedule.slice < problem.batch.n),
     ("batch first", |problem, schedule| {
         schedule.passes().any(|pass| pass.batch_first(problem.precision))
