@@ -26,11 +26,13 @@ kernel void clfft_probe(global uint *data)
 #pragma unroll
     for (uint i = 0; i < HELD; i++)
         held[i] = data[item + i];
+#pragma unroll 1
     for (uint word = item; word < WORDS; word += ITEMS)
         tile[word] = word * held[0];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     uint sum = 0;
+#pragma unroll 1
     for (uint word = item; word < WORDS; word += ITEMS)
         sum += tile[WORDS - 1 - word];
     STORE(data + item, sum);
@@ -48,6 +50,10 @@ kernel void clfft_probe(global uint *data)
         sum = (sum ^ arrived) * held[i];
     data[item] = sum;
 #if DISCARDS
-    CF_DISCARD((size_t)(counter + 32) / 128 * 128);
+    global float *line = (global float *)((size_t)(counter + 32) / 128 * 128);
+    if (item == 0) {
+        cf_keep1(line, 0);
+        CF_DISCARD(line);
+    }
 #endif
 }

@@ -7,7 +7,7 @@ use super::global;
 use super::index::{Guard, Index};
 use super::program::Arg;
 use super::tile::{Position, Tile};
-use super::transfer::{Array, Target, Transfer, Way};
+use super::transfer::{Array, Hint, Target, Transfer, Way};
 use super::value::Complex;
 use crate::planner::access::Place;
 use crate::planner::pass::{Pass, Permutation, Step, tile_extents};
@@ -20,15 +20,15 @@ pub struct Site<'a> {
     pub tile: Tile<'a>,
     /// The tile as the scratch buffer has it.
     pub in_scratch: Tile<'a>,
-    /// Whether the load, and the store, touch memory that nothing will soon touch again.
-    pub streams: [bool; 2],
+    /// For the load and for the store.
+    pub hints: [Option<Hint>; 2],
     /// Whether the tile loads whole cache lines that nothing will read again.
     pub discards: bool,
 }
 
 impl<'a> Site<'a> {
     pub fn new(tile: Tile<'a>) -> Self {
-        Self { in_scratch: tile.clone(), tile, streams: [false; 2], discards: false }
+        Self { in_scratch: tile.clone(), tile, hints: [None; 2], discards: false }
     }
 }
 
@@ -137,7 +137,7 @@ impl<'a> Frame<'a> {
         let mut transfers = global::transfers(code, tile, access, position, guard, z);
         for transfer in &mut transfers {
             if let Target::Array(array) = &mut transfer.target {
-                array.streams = self.site.streams[usize::from(way == Way::Store)];
+                array.hint = self.site.hints[usize::from(way == Way::Store)];
             }
         }
         transfers

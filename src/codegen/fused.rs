@@ -10,6 +10,7 @@ use super::gpu::{self, Moment, item};
 use super::index::{Guard, Index};
 use super::program::{Arg, Grid};
 use super::tile::{Tile, batch_count};
+use super::transfer::Hint;
 use crate::planner::Launch;
 use crate::planner::fusion::Fusion;
 use crate::problem::Precision;
@@ -134,8 +135,13 @@ fn tile(
     };
     let (piece, tile_number) = code.div_rem(counted, tiles[number]);
     let mut site = Site::new(Tile::new(code, pass, &fusion.cuts, &piece, &tile_number));
-    site.streams = [number == 0, number == last];
     site.discards = number == last && fusion.discards;
+    // Only what will be discarded is kept, or it would crowd the cache after the launch.
+    let kept = fusion.discards && pass.store.place == launch.passes[last].load.place;
+    site.hints = [
+        (number == 0 || site.discards).then_some(Hint::Stream),
+        if number == last { Some(Hint::Stream) } else { kept.then_some(Hint::Keep) },
+    ];
     if let Some(ring) = fusion.ring {
         let transforms = fusion.batch_block(&pass.dims).0;
         site.in_scratch = site.tile.moved(&((code.div_rem(&piece, ring).1 - &piece) * transforms));

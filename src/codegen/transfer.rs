@@ -12,13 +12,21 @@ pub enum Way {
     Store,
 }
 
+/// What the cache should do with global memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// Forget it first.
+    Stream,
+    /// Forget it last. For stores only.
+    Keep,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
     pub name: Name,
     pub space: &'static str,
     pub half: bool,
-    /// Global memory that the cache should forget first.
-    pub streams: bool,
+    pub hint: Option<Hint>,
 }
 
 /// A call of a callback, but for the element's index and the values.
@@ -51,7 +59,7 @@ pub struct Transfer {
 
 impl Array {
     pub fn new(name: impl Into<Name>, space: &'static str) -> Self {
-        Self { name: name.into(), space, half: false, streams: false }
+        Self { name: name.into(), space, half: false, hint: None }
     }
 
     /// The transfers of a point whose real part is at `offset`.
@@ -112,7 +120,7 @@ impl Array {
             code.line(format_args!("ushort2 {word} = as_ushort2({read});"));
             return format!("vloada_half2(0, (half *)&{word})");
         }
-        if self.streams && !self.half {
+        if self.hint.is_some() && !self.half {
             return format!("cf_stream_in{count}({})", self.pointer(code, offset));
         }
         match self.lvalue(code, offset, count, aligned) {
@@ -132,9 +140,10 @@ impl Array {
             code.line(format_args!("ushort2 {word}; vstorea_half2({value}, 0, (half *)&{word});"));
             return words.write(code, &offset, 1, true, &format!("as_float({word})"));
         }
-        if self.streams && !self.half {
+        if let Some(hint) = self.hint.filter(|_| !self.half) {
+            let word = if hint == Hint::Keep { "keep" } else { "stream_out" };
             let pointer = self.pointer(code, offset);
-            return code.line(format_args!("cf_stream_out{count}({pointer}, {value});"));
+            return code.line(format_args!("cf_{word}{count}({pointer}, {value});"));
         }
         let line = match self.lvalue(code, offset, count, aligned) {
             Some(lvalue) => format!("{lvalue} = {value};"),

@@ -6,10 +6,10 @@ use super::buffers::Placed;
 use super::gpu_model::Gpu;
 use super::gpu_profile::Profile;
 use super::gpu_time::Occupancy;
-use super::pass::{Pass, Stage, Step, Workers};
+use super::pass::{Dim, Pass, Stage, Step, Workers};
 use super::schedule::Launch;
 use super::stages::{Staging, open_ends, stages, stagings};
-use super::tiles::{Strides, growing};
+use super::tiles::{Strides, growing, tile_count};
 
 const LEG_LIMITS: [u64; 4] = [32, 16, 8, 4];
 /// More points than this in an item's registers make code that takes too long to compile.
@@ -25,7 +25,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn dims(&self) -> &[super::pass::Dim] {
+    pub fn dims(&self) -> &[Dim] {
         &self.tile.dims
     }
 
@@ -84,6 +84,18 @@ fn item_counts(stages: &[Stage], gpu: &Gpu) -> Vec<u64> {
     counts
 }
 
+/// Leaves out those too small for a group, unless only they give every compute unit some.
+fn tiles(sweep: &Placed, sides: [&Strides; 2], gpu: &Gpu) -> Vec<Vec<Dim>> {
+    let mut tiles = growing(&sweep.dims, sides, gpu.tile_points());
+    let least = (8 * gpu.lockstep.min(gpu.most_items)).min(gpu.tile_points() / 8);
+    let outgrown = |two: &&[Vec<Dim>]| {
+        two[1].iter().map(|dim| dim.tile).product::<u64>() <= 2 * least
+            && tile_count(&two[1]) >= 16 * gpu.units
+    };
+    tiles.drain(..tiles.windows(2).take_while(outgrown).count());
+    tiles
+}
+
 pub fn shapes(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
     let strides = |access| Strides::new(access, &sweep.dims, gpu.precision);
     let (load, store) = (strides(&sweep.load), strides(&sweep.store));
@@ -91,21 +103,23 @@ pub fn shapes(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
     let permutes = sweep.steps.iter().any(|step| matches!(step, Step::Scatter(_)));
     let stagings = stagings(&sweep.steps, &sweep.dims, &LEG_LIMITS);
     let mut found = Vec::new();
-    for dims in growing(&sweep.dims, sides, gpu.tile_points()) {
+    for dims in tiles(sweep, sides, gpu) {
         let workers = Workers::Items { count: 1, split: false };
         let (load, store) = (sweep.load.clone(), sweep.store.clone());
         let bare = Pass { dims, load, stages: Vec::new(), store, workers };
         for stages in stagings.iter().flat_map(|staging| with_copies(staging, &bare, sides)) {
             let counts = item_counts(&stages, gpu);
-            let splits = if permutes || stages.len() == 1 { 1 } else { 2 };
+            let may_split = !permutes && stages.len() > 1;
             let tile = Arc::new(Pass { stages, ..bare.clone() });
             let demand = gpu.demand(&tile, sides);
-            for (items, split) in
-                counts.iter().flat_map(|&n| [(n, false), (n, true)].into_iter().take(splits))
-            {
-                let profile = gpu.profile(&demand, items, split);
-                if profile.held <= MOST_HELD && profile.local_bytes <= gpu.group_local_bytes {
-                    found.push(Shape { tile: tile.clone(), split, profile });
+            for items in counts {
+                let whole = gpu.profile(&demand, items, false);
+                let split = (may_split && gpu.lacks_local_memory(&whole))
+                    .then(|| gpu.profile(&demand, items, true));
+                for (profile, split) in [whole].into_iter().chain(split).zip([false, true]) {
+                    if profile.held <= MOST_HELD && profile.local_bytes <= gpu.group_local_bytes {
+                        found.push(Shape { tile: tile.clone(), split, profile });
+                    }
                 }
             }
         }
@@ -139,8 +153,11 @@ pub fn best<'a>(
         .flat_map(|shape| gpu.occupancies(&shape.profile).map(move |way| (way, shape)));
     let mut ranked: Vec<_> =
         ways.map(|(way, shape)| (cycles(&shape.profile, way), way, shape)).collect();
+    if ranked.len() > count {
+        ranked.select_nth_unstable_by(count, |a, b| a.0.total_cmp(&b.0));
+        ranked.truncate(count);
+    }
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    ranked.truncate(count);
     ranked
 }
 

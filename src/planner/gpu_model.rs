@@ -85,6 +85,13 @@ impl Gpu {
         (least..=most.min(least + u64::from(self.caps_registers))).map(occupancy)
     }
 
+    /// Whether more groups could run, or any, if each took less local memory.
+    pub fn lacks_local_memory(&self, profile: &Profile) -> bool {
+        let most = |profile| self.occupancies(profile).last();
+        profile.local_bytes > self.group_local_bytes
+            || most(profile) < most(&Profile { local_bytes: 0, ..*profile })
+    }
+
     /// The local memory that a kernel may take once padded.
     pub fn exchange_budget(&self, needed: u64, resident: u64) -> u64 {
         let plain = needed <= self.plain_local_bytes;

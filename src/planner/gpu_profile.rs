@@ -169,7 +169,7 @@ impl Gpu {
         Demand {
             stages: tile.stages.iter().enumerate().map(stage_demand).collect(),
             exchange: exchange_points(&tile.stages),
-            convolves: tile.steps().any(|step| matches!(step, Step::Multiply { .. })),
+            convolves: tile.factors().next().is_some(),
             base,
         }
     }

@@ -5,45 +5,63 @@
 //! work, as far as its registers and local memory hold several. Whichever of these is slowest sets
 //! the pace. The constants are a least-squares fit to `clfft tune` on an H100.
 
+use super::fusion::DISCARDED_BYTES;
 use super::gpu_model::Gpu;
 use super::gpu_profile::Profile;
 
 /// Bytes that a compute unit moves in a cycle: its share of the memory's rate, its share of the
 /// cache's, and by itself.
-const MEMORY_RATE: f64 = 13.0;
-const CACHE_RATE: f64 = 24.3;
-const SOLO_RATE: f64 = 87.6;
+const MEMORY_RATE: f64 = 13.2;
+const CACHE_RATE: f64 = 20.6;
+const SOLO_RATE: f64 = 140.0;
 /// What each run of neighbouring bytes costs on top, as bytes, when it is loaded and stored.
-const MEMORY_RUN_BYTES: [f64; 2] = [3.49, 2.41];
-const CACHE_RUN_BYTES: [f64; 2] = [38.8, 35.6];
-const UNALIGNED_BYTES: [f64; 2] = [5.69, 37.5];
-/// Tables that are larger come from the last-level cache for every tile.
+const MEMORY_RUN_BYTES: [f64; 2] = [9.76, 0.626];
+const CACHE_RUN_BYTES: [f64; 2] = [24.7, 20.7];
+const UNALIGNED_BYTES: [f64; 2] = [18.8, 15.6];
+/// Tables that are larger do not stay in the first-level cache.
 const NEAR_TABLE_BYTES: u64 = 96 << 10;
 /// The share of accesses that miss the cache, as a line in the share of it that is in use.
-const MISS_SLOPE: f64 = 1.07;
-const MISS_START: f64 = 0.0193;
-/// The cache that a fused launch uses, in pieces.
-const PIECE_CROWDING: f64 = 1.75;
-/// How much more of the cache a piece takes if it moves to scratch.
-const SCRATCH_CROWDING: f64 = 2.03;
+const MISS_SLOPE: f64 = 0.947;
+const MISS_START: f64 = 0.0817;
+/// The same slope for what lies between the passes of a fused launch.
+const PIECE_MISS_SLOPE: f64 = 1.76;
+/// How much of the cache a piece takes, for each `Between`.
+const CROWDING: [f64; 4] = [0.876, 1.38, 0.803, 2.15];
+/// How much more if all accesses use only slivers of cache lines, or if none is aligned.
+const NARROW_CROWDING: f64 = 1.56;
+const UNALIGNED_CROWDING: f64 = 0.803;
+/// Fused passes in place find their lines allocated.
+const IN_PLACE_CACHE: f64 = 0.929;
 /// The share of a fused launch's scratch that is written back to memory although it is dead.
-const WRITTEN_BACK: f64 = 0.463;
-const INSTRUCTIONS_PER_CYCLE: f64 = 108.0;
+const WRITTEN_BACK: f64 = 0.283;
+const INSTRUCTIONS_PER_CYCLE: f64 = 112.0;
 /// For 32 words of each kind in `Profile::accesses`.
-const ACCESS_CYCLES: [f64; 4] = [0.16, 1.05, 5.54, 0.865];
-/// The slowdown for each share of its registers that an item lacks.
-const SPILL_COST: f64 = 13.5;
-/// Fewer items than this cannot keep the pipelines full.
-const BUSY_ITEMS: f64 = 227.0;
-const MEMORY_LATENCY: f64 = 817.0;
-const BARRIER_CYCLES: f64 = 99.8;
+const ACCESS_CYCLES: [f64; 4] = [0.0932, 0.8, 2.34, 0.942];
+/// Not fitted, since few candidates spill: the slowdown for the square of the share of its
+/// registers that an item lacks.
+const SPILL_COST: f64 = 150.0;
+/// What the loop over tickets takes.
+const TICKET_REGISTERS: f64 = 3.0;
+/// An item's instructions that halve the speed, once four groups compete for their cache.
+const CACHED_CODE: f64 = 8100.0;
+/// Not fitted: each hundredth of this in an item's instructions must gain a hundredth in speed,
+/// since users also wait for the compiler.
+const CODE_WORTH: f64 = 80000.0;
+const MEMORY_LATENCY: f64 = 2660.0;
+/// For each word that an item reads from a table.
+const TABLE_LATENCY: f64 = 6.79;
+/// For each of an item's instructions, the first time that a compute unit runs them.
+const FIRST_RUN_CYCLES: f64 = 0.218;
+const BARRIER_CYCLES: f64 = 95.6;
 /// Starting a group, however small.
-const GROUP_CYCLES: f64 = 14.9;
+const GROUP_CYCLES: f64 = 0.991;
 /// Taking a ticket, seeing that the work before it is done, and reporting.
-const TICKET_CYCLES: f64 = 6150.0;
+const TICKET_CYCLES: f64 = 1590.0;
+/// The part of that which other groups cannot hide.
+const TICKET_CYCLES_BUSY: f64 = 192.0;
 /// The gap between two kernels, and the least time in which a host enqueues one.
-const LAUNCH_CYCLES: f64 = 1110.0;
-const HOST_CYCLES: f64 = 9700.0;
+const LAUNCH_CYCLES: f64 = 1000.0;
+const HOST_CYCLES: f64 = 7670.0;
 
 /// A maximum that grows a little as its terms come close, since they never overlap perfectly.
 fn blend(terms: &[f64]) -> f64 {
@@ -58,6 +76,15 @@ pub struct Occupancy {
     pub resident: u64,
 }
 
+/// Where a fused launch keeps the data between its passes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Between {
+    InPlace,
+    Output,
+    DiscardedScratch,
+    Scratch,
+}
+
 impl Profile {
     /// Bytes of the load or of the store, with what narrow runs waste.
     fn moved(&self, end: usize, run_bytes: [f64; 2]) -> f64 {
@@ -69,68 +96,101 @@ impl Profile {
     }
 }
 
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), x| (sum + x, count + 1.0));
+    sum / count
+}
+
 impl Gpu {
     /// The share of accesses that miss the last-level cache when `bytes` are in use.
-    fn miss_rate(&self, bytes: f64) -> f64 {
-        ((bytes / self.cache_bytes as f64 - MISS_START) * MISS_SLOPE).clamp(0.0, 1.0)
+    fn miss_rate(&self, bytes: f64, slope: f64) -> f64 {
+        ((bytes / self.cache_bytes as f64 - MISS_START) * slope).clamp(0.0, 1.0)
+    }
+
+    fn between(&self, passes: &[&Profile]) -> Between {
+        match passes {
+            [first, ..] if first.in_place => Between::InPlace,
+            [_, .., last] if self.can_discard && last.frees_lines => Between::DiscardedScratch,
+            [earlier @ .., _] if earlier.iter().any(|pass| pass.to_scratch) => Between::Scratch,
+            _ => Between::Output,
+        }
     }
 
     /// Whether a fused launch drops its scratch from the cache, which spares writing it back.
     pub fn discards(&self, passes: &[&Profile]) -> bool {
-        self.can_discard
-            && matches!(passes, [first, .., last] if !first.in_place && last.frees_lines)
+        self.between(passes) == Between::DiscardedScratch
+    }
+
+    /// The miss rates at the two ends of a launch, and between its passes.
+    fn miss_rates(&self, passes: &[&Profile], piece_bytes: f64) -> (f64, f64) {
+        let total = |pass: &Profile, end: usize| pass.bytes[end] * pass.tiles as f64;
+        let stored = if passes[0].in_place { 0.0 } else { total(passes[passes.len() - 1], 1) };
+        let outer = self.miss_rate(total(passes[0], 0) + stored, MISS_SLOPE);
+        let sliver = |run: u64| 1.0 - (run as f64 / DISCARDED_BYTES as f64).min(1.0);
+        let narrow = mean(passes.iter().flat_map(|pass| pass.tile_run).map(sliver));
+        let unaligned = mean(passes.iter().flat_map(|pass| pass.aligned).map(|is| f64::from(!is)));
+        let crowding = CROWDING[self.between(passes) as usize]
+            * (1.0 + NARROW_CROWDING * narrow + UNALIGNED_CROWDING * unaligned);
+        let tables: u64 = passes.iter().map(|pass| pass.factor_bytes[1]).sum();
+        (outer, outer * self.miss_rate(piece_bytes * crowding + tables as f64, PIECE_MISS_SLOPE))
+    }
+
+    /// Fewer cycles than any launches take to load and store `bytes`.
+    pub fn least_cycles(&self, bytes: f64) -> f64 {
+        bytes / CACHE_RATE / self.units as f64
     }
 
     /// Of a launch whose passes, if several, have `piece_bytes` each in hand at a time.
     pub fn cycles(&self, passes: &[&Profile], occupancy: Occupancy, piece_bytes: f64) -> f64 {
-        let (last, available) = (passes.len() - 1, self.registers_each(occupancy));
-        let total = |pass: &Profile, end: usize| pass.bytes[end] * pass.tiles as f64;
-        let outer = self.miss_rate(
-            total(passes[0], 0) + if passes[0].in_place { 0.0 } else { total(passes[last], 1) },
-        );
-        let crowding =
-            if passes[0].to_scratch && !passes[0].in_place { SCRATCH_CROWDING } else { 1.0 };
-        let inner = outer * self.miss_rate(piece_bytes * crowding * PIECE_CROWDING);
+        let (last, between) = (passes.len() - 1, self.between(passes));
+        let (available, resident) =
+            (self.registers_each(occupancy) as f64, occupancy.resident as f64);
+        let (outer, inner) = self.miss_rates(passes, piece_bytes);
+        let dead =
+            if between == Between::DiscardedScratch { 0.0 } else { WRITTEN_BACK * (outer - inner) };
+        let fused = f64::from(last > 0);
+        let allocating = if last > 0 && between == Between::InPlace { IN_PLACE_CACHE } else { 1.0 };
+        let code: f64 = passes.iter().map(|pass| pass.instructions / pass.items as f64).sum();
+        let fetching = 1.0 + (code / CACHED_CODE).powi(4) * (resident / 4.0).min(1.0);
         let (mut busy, mut chain) = ([0.0; 4], 0.0);
         for (number, pass) in passes.iter().enumerate() {
-            let dead = if pass.to_scratch && !self.discards(passes) {
-                WRITTEN_BACK * (outer - inner)
-            } else {
-                0.0
-            };
             let misses = [
                 if number == 0 { outer } else { inner },
-                if number == last { outer } else { inner + dead },
+                if number == last { outer } else { inner + dead * f64::from(pass.to_scratch) },
             ];
-            let memory =
-                (0..2).map(|end| misses[end] * pass.moved(end, MEMORY_RUN_BYTES)).sum::<f64>();
             let [share, whole] = pass.factor_bytes;
-            let tables = if whole > NEAR_TABLE_BYTES { share as f64 } else { 0.0 };
-            let cache = (0..2).map(|end| pass.moved(end, CACHE_RUN_BYTES)).sum::<f64>() + tables;
-            let spill =
-                1.0 + SPILL_COST * (pass.registers as f64 / available as f64 - 1.0).max(0.0);
+            let tables = if whole > NEAR_TABLE_BYTES { inner * share as f64 } else { 0.0 };
+            let memory =
+                (0..2).map(|end| misses[end] * pass.moved(end, MEMORY_RUN_BYTES)).sum::<f64>()
+                    + tables;
+            let cache =
+                allocating * (0..2).map(|end| pass.moved(end, CACHE_RUN_BYTES)).sum::<f64>();
+            let lacking = (pass.registers as f64 + fused * TICKET_REGISTERS - available).max(0.0);
             let accesses =
                 pass.accesses.iter().zip(ACCESS_CYCLES).map(|(words, cycles)| words * cycles);
-            let core = spill
+            let core = fetching
+                * (1.0 + SPILL_COST * (lacking / available).powi(2))
                 * blend(&[
                     pass.instructions / INSTRUCTIONS_PER_CYCLE,
                     accesses.sum::<f64>() / 32.0,
                 ]);
             let latency = MEMORY_LATENCY
-                + if last > 0 { TICKET_CYCLES } else { 0.0 }
+                + fused * TICKET_CYCLES
                 + cache / SOLO_RATE
-                + core * (BUSY_ITEMS / pass.items.max(32) as f64).max(1.0)
+                + core
+                + TABLE_LATENCY * pass.accesses[0] / pass.items as f64
                 + BARRIER_CYCLES * pass.barriers as f64;
             let each = [
                 memory / MEMORY_RATE,
-                cache / CACHE_RATE,
+                cache / CACHE_RATE + fused * TICKET_CYCLES_BUSY,
                 core + GROUP_CYCLES,
-                latency / occupancy.resident as f64,
+                latency / resident,
             ];
             let tiles = pass.tiles as f64 / self.units as f64;
             busy.iter_mut().zip(each).for_each(|(sum, cycles)| *sum += tiles * cycles);
-            chain += latency;
+            chain += latency + FIRST_RUN_CYCLES * pass.instructions / pass.items as f64;
         }
-        blend(&[HOST_CYCLES, LAUNCH_CYCLES + blend(&[blend(&busy), chain])])
+        let running = blend(&[busy[0], busy[1], busy[2], busy[3], chain]);
+        blend(&[HOST_CYCLES, LAUNCH_CYCLES + running]) * (1.0 + code / CODE_WORTH)
     }
 }

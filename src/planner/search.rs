@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
 
+use super::access::Access;
 use super::buffers::{self, Buffers, MOST_SLICED_SCRATCH, Placed, callbacks_clash};
 use super::cpu_model::Cpu;
 use super::gpu::Shape;
@@ -92,6 +93,20 @@ impl Search<'_> {
             && (route.len(), plain.sweeps.len()) == (1, 2)
             && plain.scratch_each > 0;
         if by_rows { assign(true) } else { plain }
+    }
+
+    /// A bound that spares shaping hopeless routes.
+    fn least_cycles(&self, sweeps: &[Placed]) -> f64 {
+        let Device::Gpu(gpu) = &self.device else { return 0.0 };
+        let bytes = |access: &Access| {
+            let points: f64 = access
+                .terms
+                .iter()
+                .map(|term| if term.fold.is_some() { term.len / 2 } else { term.len } as f64)
+                .product();
+            points * access.point_bytes(gpu.precision) as f64
+        };
+        gpu.least_cycles(sweeps.iter().map(|sweep| bytes(&sweep.load) + bytes(&sweep.store)).sum())
     }
 
     fn shapes(&mut self, sweep: Placed) -> Rc<[Shape]> {
@@ -243,12 +258,18 @@ fn sliced_along_batch(
         Search { problem, envelope, device, count, batch, batch_limit, shapes, launches };
     let lines = lines(problem, problem.kind == Kind::HermitianToReal);
     let most_scratch = envelope.max_buffer_bytes.min(problem.scratch_cap.unwrap_or(u64::MAX));
-    let mut found = Vec::new();
+    let wanted_scratch = if problem.avoid_scratch { 0 } else { most_scratch };
+    let mut found: Vec<Schedule> = Vec::new();
     let mut room = search.room(lines.first().map(|line| line.axis));
     // Routes are chosen by a rough size, so all of them may turn out too large.
     while found.is_empty() && room.tile_points >= LEAST_TILE_POINTS {
         for route in routes(&lines, &room) {
             let buffers = search.buffers(&route, most_scratch);
+            let admitted = |schedule: &&Schedule| schedule.scratch_bytes <= wanted_scratch;
+            let best = found.iter().filter(admitted).map(Schedule::cycles).reduce(f64::min);
+            if count == 1 && best.is_some_and(|best| best < search.least_cycles(&buffers.sweeps)) {
+                continue;
+            }
             let sequences = search.sequences(&buffers.sweeps);
             found.extend(sequences.into_iter().map(|launches| search.schedule(launches, &buffers)));
         }
@@ -264,7 +285,7 @@ fn sliced_along_batch(
         );
         return Err(Error::new(ErrorKind::OpenCl(CL_MEM_OBJECT_ALLOCATION_FAILURE), text));
     }
-    let allowed = if problem.avoid_scratch && least_scratch == 0 { 0 } else { most_scratch };
+    let allowed = if least_scratch <= wanted_scratch { wanted_scratch } else { most_scratch };
     found.retain(|schedule| schedule.scratch_bytes <= allowed);
     found.sort_by(|a, b| a.cycles().total_cmp(&b.cycles()));
     Ok(found)

@@ -58,7 +58,9 @@ impl Assembly<'_> {
         let Self { target, usage, program: Program { kernels, .. }, .. } = *self;
         let precision = usage.precision;
         let tables_used: Vec<_> = kernels.iter().flat_map(tables).collect();
-        let probes = self.relies_on != Extras::default();
+        // The register cap is a documented option. It needs a probe only where `check_fit` asks.
+        let needed = Extras { register_cap: false, ..self.relies_on };
+        let probes = needed != Extras::default();
         let slow = kernels.iter().filter(|kernel| !programs::is_ready(target, kernel)).count()
             + tables_used.iter().filter(|table| uploads::is_slow(target, table, precision)).count()
             + usize::from(probes && extras::known(target, self.envelope.extras).is_none());
@@ -83,7 +85,7 @@ impl Assembly<'_> {
         let outcome = parallel::for_each(target, jobs, slow, |job| job());
 
         let working = working.into_inner().transpose()?.unwrap_or_default();
-        if working.common(self.relies_on) != self.relies_on {
+        if working.common(needed) != needed {
             return Err(Setback::Extras(working));
         }
         for (kernel, executable) in kernels.iter().zip(&executables) {

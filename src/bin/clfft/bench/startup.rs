@@ -67,7 +67,8 @@ pub fn run(slots: &mut [Slot], launcher: &Launcher, width: usize, cache: Cache) 
     Ok(())
 }
 
-/// A worker that gets no help from the driver's own cache of compiled programs.
+/// A worker that gets no help from the driver's own cache of compiled programs. NVIDIA's binaries
+/// are only PTX, so there a warm cache includes the machine code that the driver made of them.
 fn isolated(
     launcher: &Launcher,
     host: Contender,
@@ -76,7 +77,10 @@ fn isolated(
     cache: Cache,
 ) -> Result<Worker> {
     let environment = vec![
-        ("CUDA_CACHE_DISABLE", Some("1".into())),
+        match cache {
+            Cache::Cold => ("CUDA_CACHE_DISABLE", Some("1".into())),
+            Cache::Warm => ("CUDA_CACHE_PATH", Some(folder.path().join("cuda").into())),
+        },
         ("MESA_SHADER_CACHE_DISABLE", Some("true".into())),
         ("NEO_CACHE_PERSISTENT", Some("0".into())),
         ("POCL_CACHE_DIR", Some(folder.path().join(round).into())),
