@@ -183,13 +183,20 @@ impl Gpu {
             let last = stage.butterflies - (rounds - 1) * items;
             let whole = |items: u64| items.next_multiple_of(self.lockstep);
             let slots = ((rounds - 1) * whole(items) + whole(last)) as f64;
-            // Each round has addresses of its own.
-            addresses = addresses.max(rounds.min(3) - 1);
+            // Rounds that start anywhere in a row have addresses of their own.
+            let regular = stage.row == stage.butterflies
+                || items.max(stage.row).is_multiple_of(items.min(stage.row));
+            let [tables, globals, permuted] = stage.accesses;
+            addresses = addresses.max(match regular {
+                true => rounds.min(3) - 1,
+                false if permuted > 0.0 => 3 * rounds,
+                false => rounds.div_ceil(2),
+            });
+            let indexing = if regular { 0.0 } else { 6.0 + 6.0 * permuted };
             profile.held = profile.held.max(rounds * stage.legs);
             profile.instructions +=
-                slots * (stage.instructions + stage.exchanges * (turns - 1) as f64);
+                slots * (stage.instructions + indexing + stage.exchanges * (turns - 1) as f64);
             // Short lines are permuted with more index arithmetic and more branches.
-            let [tables, globals, permuted] = stage.accesses;
             let permuted = permuted * (1.0 + items as f64 / stage.row as f64);
             let each = [tables, globals, permuted, stage.exchanges * (complex / 4) as f64];
             profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);

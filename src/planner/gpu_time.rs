@@ -10,58 +10,59 @@ use super::gpu_model::Gpu;
 use super::gpu_profile::Profile;
 
 /// Bytes that a compute unit moves in a cycle: its share of the memory's rate, its share of the
-/// cache's, and by itself.
+/// cache's, and from
+/// memory by itself.
 const MEMORY_RATE: f64 = 13.2;
-const CACHE_RATE: f64 = 20.6;
-const SOLO_RATE: f64 = 140.0;
+const CACHE_RATE: f64 = 21.0;
+const SOLO_RATE: f64 = 76.3;
 /// What each run of neighbouring bytes costs on top, as bytes, when it is loaded and stored.
-const MEMORY_RUN_BYTES: [f64; 2] = [9.76, 0.626];
-const CACHE_RUN_BYTES: [f64; 2] = [24.7, 20.7];
-const UNALIGNED_BYTES: [f64; 2] = [18.8, 15.6];
+const MEMORY_RUN_BYTES: [f64; 2] = [8.81, 0.958];
+const CACHE_RUN_BYTES: [f64; 2] = [24.1, 21.8];
+const UNALIGNED_BYTES: [f64; 2] = [14.8, 33.6];
+/// The extra work for the cache if a butterfly's legs start anywhere in a sector.
+const RAGGED: f64 = 0.133;
 /// Tables that are larger do not stay in the first-level cache.
 const NEAR_TABLE_BYTES: u64 = 96 << 10;
 /// The share of accesses that miss the cache, as a line in the share of it that is in use.
-const MISS_SLOPE: f64 = 0.947;
-const MISS_START: f64 = 0.0817;
+const MISS_SLOPE: f64 = 1.0;
+const MISS_START: f64 = 0.0766;
 /// The same slope for what lies between the passes of a fused launch.
-const PIECE_MISS_SLOPE: f64 = 1.76;
+const PIECE_MISS_SLOPE: f64 = 1.75;
 /// How much of the cache a piece takes, for each `Between`.
-const CROWDING: [f64; 4] = [0.876, 1.38, 0.803, 2.15];
+const CROWDING: [f64; 4] = [0.875, 1.12, 0.816, 2.05];
 /// How much more if all accesses use only slivers of cache lines, or if none is aligned.
-const NARROW_CROWDING: f64 = 1.56;
-const UNALIGNED_CROWDING: f64 = 0.803;
+const NARROW_CROWDING: f64 = 1.29;
+const UNALIGNED_CROWDING: f64 = 0.581;
 /// Fused passes in place find their lines allocated.
-const IN_PLACE_CACHE: f64 = 0.929;
+const IN_PLACE_CACHE: f64 = 0.934;
 /// The share of a fused launch's scratch that is written back to memory although it is dead.
-const WRITTEN_BACK: f64 = 0.283;
-const INSTRUCTIONS_PER_CYCLE: f64 = 112.0;
+const WRITTEN_BACK: f64 = 0.365;
+const INSTRUCTIONS_PER_CYCLE: f64 = 115.0;
 /// For 32 words of each kind in `Profile::accesses`.
-const ACCESS_CYCLES: [f64; 4] = [0.0932, 0.8, 2.34, 0.942];
+const ACCESS_CYCLES: [f64; 4] = [0.0688, 0.837, 2.28, 0.904];
 /// Not fitted, since few candidates spill: the slowdown for the square of the share of its
 /// registers that an item lacks.
 const SPILL_COST: f64 = 150.0;
 /// What the loop over tickets takes.
 const TICKET_REGISTERS: f64 = 3.0;
-/// An item's instructions that halve the speed, once four groups compete for their cache.
-const CACHED_CODE: f64 = 8100.0;
+/// An item's instructions that halve the speed, once four groups in different passes
+/// compete for their cache.
+const CACHED_CODE: f64 = 5930.0;
 /// Not fitted: each hundredth of this in an item's instructions must gain a hundredth in speed,
 /// since users also wait for the compiler.
 const CODE_WORTH: f64 = 80000.0;
-const MEMORY_LATENCY: f64 = 2660.0;
+const MEMORY_LATENCY: f64 = 326.0;
 /// For each word that an item reads from a table.
-const TABLE_LATENCY: f64 = 6.79;
-/// For each of an item's instructions, the first time that a compute unit runs them.
-const FIRST_RUN_CYCLES: f64 = 0.218;
-const BARRIER_CYCLES: f64 = 95.6;
-/// Starting a group, however small.
-const GROUP_CYCLES: f64 = 0.991;
+const TABLE_LATENCY: f64 = 10.8;
+const BARRIER_CYCLES: f64 = 181.0;
 /// Taking a ticket, seeing that the work before it is done, and reporting.
-const TICKET_CYCLES: f64 = 1590.0;
+const TICKET_CYCLES: f64 = 3100.0;
 /// The part of that which other groups cannot hide.
-const TICKET_CYCLES_BUSY: f64 = 192.0;
-/// The gap between two kernels, and the least time in which a host enqueues one.
-const LAUNCH_CYCLES: f64 = 1000.0;
-const HOST_CYCLES: f64 = 7670.0;
+const TICKET_CYCLES_BUSY: f64 = 202.0;
+/// The share of one tile's time in each pass that passes before the device is full, and after.
+const TAIL: f64 = 0.659;
+/// The least time in which a host enqueues a kernel.
+const HOST_CYCLES: f64 = 8540.0;
 
 /// A maximum that grows a little as its terms come close, since they never overlap perfectly.
 fn blend(terms: &[f64]) -> f64 {
@@ -87,12 +88,15 @@ enum Between {
 
 impl Profile {
     /// Bytes of the load or of the store, with what narrow runs waste.
-    fn moved(&self, end: usize, run_bytes: [f64; 2]) -> f64 {
+    fn moved(&self, end: usize, run_bytes: [f64; 2], ragged: f64) -> f64 {
         let run = self.tile_run[end] as f64;
         let extra = run_bytes[end] + if self.aligned[end] { 0.0 } else { UNALIGNED_BYTES[end] };
         // Only a load finds its neighbours' bytes in the first-level cache.
         let sector = 32.0 / if end == 0 { run } else { self.item_run[end] as f64 };
-        self.bytes[end] * sector.max(1.0) * (1.0 + extra / run.max(32.0))
+        let is_ragged = self.item_run[end] > 32 && !self.item_run[end].is_multiple_of(32);
+        self.bytes[end]
+            * sector.max(1.0)
+            * (1.0 + extra / run.max(32.0) + ragged * f64::from(is_ragged))
     }
 }
 
@@ -151,7 +155,7 @@ impl Gpu {
         let fused = f64::from(last > 0);
         let allocating = if last > 0 && between == Between::InPlace { IN_PLACE_CACHE } else { 1.0 };
         let code: f64 = passes.iter().map(|pass| pass.instructions / pass.items as f64).sum();
-        let fetching = 1.0 + (code / CACHED_CODE).powi(4) * (resident / 4.0).min(1.0);
+        let fetching = 1.0 + fused * (code / CACHED_CODE).powi(4) * (resident / 4.0).min(1.0);
         let (mut busy, mut chain) = ([0.0; 4], 0.0);
         for (number, pass) in passes.iter().enumerate() {
             let misses = [
@@ -161,10 +165,10 @@ impl Gpu {
             let [share, whole] = pass.factor_bytes;
             let tables = if whole > NEAR_TABLE_BYTES { inner * share as f64 } else { 0.0 };
             let memory =
-                (0..2).map(|end| misses[end] * pass.moved(end, MEMORY_RUN_BYTES)).sum::<f64>()
+                (0..2).map(|end| misses[end] * pass.moved(end, MEMORY_RUN_BYTES, 0.0)).sum::<f64>()
                     + tables;
-            let cache =
-                allocating * (0..2).map(|end| pass.moved(end, CACHE_RUN_BYTES)).sum::<f64>();
+            let cache = allocating
+                * (0..2).map(|end| pass.moved(end, CACHE_RUN_BYTES, RAGGED)).sum::<f64>();
             let lacking = (pass.registers as f64 + fused * TICKET_REGISTERS - available).max(0.0);
             let accesses =
                 pass.accesses.iter().zip(ACCESS_CYCLES).map(|(words, cycles)| words * cycles);
@@ -176,21 +180,20 @@ impl Gpu {
                 ]);
             let latency = MEMORY_LATENCY
                 + fused * TICKET_CYCLES
-                + cache / SOLO_RATE
+                + memory / SOLO_RATE
                 + core
                 + TABLE_LATENCY * pass.accesses[0] / pass.items as f64
                 + BARRIER_CYCLES * pass.barriers as f64;
             let each = [
                 memory / MEMORY_RATE,
                 cache / CACHE_RATE + fused * TICKET_CYCLES_BUSY,
-                core + GROUP_CYCLES,
+                core,
                 latency / resident,
             ];
             let tiles = pass.tiles as f64 / self.units as f64;
             busy.iter_mut().zip(each).for_each(|(sum, cycles)| *sum += tiles * cycles);
-            chain += latency + FIRST_RUN_CYCLES * pass.instructions / pass.items as f64;
+            chain += latency;
         }
-        let running = blend(&[busy[0], busy[1], busy[2], busy[3], chain]);
-        blend(&[HOST_CYCLES, LAUNCH_CYCLES + running]) * (1.0 + code / CODE_WORTH)
+        blend(&[HOST_CYCLES, blend(&busy) + TAIL * chain]) * (1.0 + code / CODE_WORTH)
     }
 }
