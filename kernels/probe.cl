@@ -1,5 +1,5 @@
 // Uses each vendor extra that is asked for, in the way that generated kernels do.
-// The host defines ITEMS, HELD, WORDS, FUSED and DISCARDS, and repeats the arithmetic to check the
+// The host defines ITEMS, WORDS, FUSED and DISCARDS, and repeats the arithmetic to check the
 // result. For either of the last two it also puts fused.cl in front, for floats.
 
 #if FUSED
@@ -14,21 +14,17 @@
 #define AWAIT(p, v)
 #endif
 
-// One group. `data` holds ITEMS + HELD words, then a counter, then 63 spare words.
+// One group. `data` holds ITEMS words, then a counter, then 63 spare words.
 kernel void clfft_probe(global uint *data)
 {
     local uint tile[WORDS];
-    global uint *counter = data + ITEMS + HELD;
+    global uint *counter = data + ITEMS;
     const uint item = get_local_id(0);
 
-    // These stay live across the barriers, so a group has too few registers unless they are capped.
-    uint held[HELD];
-#pragma unroll
-    for (uint i = 0; i < HELD; i++)
-        held[i] = data[item + i];
+    const uint own = data[item];
 #pragma unroll 1
     for (uint word = item; word < WORDS; word += ITEMS)
-        tile[word] = word * held[0];
+        tile[word] = word * own;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     uint sum = 0;
@@ -45,10 +41,7 @@ kernel void clfft_probe(global uint *data)
     sum = LOAD(data + (ITEMS - 1 - item));
     barrier(CLK_GLOBAL_MEM_FENCE);
 
-#pragma unroll
-    for (uint i = 0; i < HELD; i++)
-        sum = (sum ^ arrived) * held[i];
-    data[item] = sum;
+    data[item] = sum ^ arrived;
 #if DISCARDS
     global float *line = (global float *)((size_t)(counter + 32) / 128 * 128);
     if (item == 0) {

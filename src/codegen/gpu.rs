@@ -1,6 +1,6 @@
 //! A pass on a GPU: butterflies are dealt out to work-items, which exchange through local memory.
 
-use std::ops::Range;
+use std::iter::once;
 
 use super::code::Code;
 use super::exchange::Exchange;
@@ -12,30 +12,13 @@ use super::transfer::{Target, Transfer, Way, perform};
 use super::value::Complex;
 use crate::planner::Launch;
 use crate::planner::fusion::DISCARDED_BYTES;
-use crate::planner::pass::{Pass, Stage, Step, Workers};
+use crate::planner::pass::{Pass, Workers};
+use crate::planner::rounds::{Block, Rounds};
 use crate::planner::stages::exchange_points;
 
 pub fn item(code: &mut Code, launch: &Launch) -> Index {
     let expression = if launch.fusion.is_some() { "cf_item()" } else { "get_local_id(0)" };
     code.integer(expression, [0, launch.group_size as i64 - 1], false)
-}
-
-/// A stage's loops as ranges, in one block or two. Unpacking has one more pair than a round
-/// number; set apart, it leaves the other rounds with addresses that differ only by constants.
-fn blocks(stage: &Stage, items: u64) -> Vec<Vec<Range<u64>>> {
-    let whole: Vec<_> = stage.loops.iter().map(|l| 0..l.extent).collect();
-    let rounds = |block: &[Range<u64>]| size(block).div_ceil(items);
-    let unpacked = stage.steps.iter().find_map(Step::unpack).map(|unpack| unpack.dim);
-    let apart = stage.loops.iter().position(|l| Some(l.coord.dim) == unpacked).map(|at| {
-        let (mut most, mut last, end) = (whole.clone(), whole.clone(), whole[at].end);
-        (most[at], last[at]) = (0..end - 1, end - 1..end);
-        vec![most, last]
-    });
-    apart.filter(|two| rounds(&two[0]) + rounds(&two[1]) == rounds(&whole)).unwrap_or(vec![whole])
-}
-
-fn size(block: &[Range<u64>]) -> u64 {
-    block.iter().map(|range| range.end - range.start).product()
 }
 
 /// An item's butterflies in one stage, and what fills them.
@@ -46,18 +29,17 @@ fn fetch<'a>(
     item: &Index,
     items: u64,
 ) -> (Vec<Butterfly<'a>>, Vec<Transfer>) {
-    let blocks = blocks(&frame.pass.stages[number], items);
-    let round = |(block, first): (&Vec<Range<u64>>, u64)| {
-        let busy = items.min(size(block) - first);
-        let digits = code.digits(
-            &(item.up_to(busy - 1) + first),
-            block.iter().map(|range| range.end - range.start),
-        );
-        let indices: Vec<_> = digits.iter().zip(block).map(|(i, range)| i + range.start).collect();
+    let stage = &frame.pass.stages[number];
+    let round = |(block, first): (&Block, u64)| {
+        let busy = block.items.min(block.butterflies - first);
+        let outer = stage.loops.iter().skip(1).map(|l| l.extent);
+        let extents = once(block.columns.end - block.columns.start).chain(outer);
+        let mut indices = code.digits(&(item.up_to(busy - 1) + first), extents);
+        indices[0] = &indices[0] + block.columns.start;
         Butterfly::fetch(code, frame, number, &indices, Guard::default().below(item, busy))
     };
-    let rounds =
-        blocks.iter().flat_map(|b| (0..size(b)).step_by(items as usize).map(move |at| (b, at)));
+    let blocks = Rounds::new(stage.row(), stage.butterflies(), stage.legs, items).blocks;
+    let rounds = blocks.iter().flat_map(|b| (0..b.rounds()).map(move |round| (b, round * b.items)));
     let (butterflies, transfers): (Vec<_>, Vec<_>) = rounds.map(round).unzip();
     (butterflies, transfers.concat())
 }

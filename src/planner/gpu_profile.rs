@@ -5,6 +5,7 @@ use super::fusion::DISCARDED_BYTES;
 use super::gpu_model::{Gpu, MOST_REGISTERS};
 use super::pass::{Pass, Radix, Role, Stage, Step};
 use super::radices::operations_per_point;
+use super::rounds::{Block, Rounds};
 use super::stages::exchange_points;
 use super::tiles::{Strides, filled, tile_count};
 use crate::problem::Precision;
@@ -13,7 +14,6 @@ use crate::problem::Precision;
 struct StageDemand {
     butterflies: u64,
     legs: u64,
-    /// The butterflies in its fastest loop.
     row: u64,
     instructions: f64,
     /// As `Profile::accesses`, but for the exchanges.
@@ -135,7 +135,7 @@ impl StageDemand {
         Self {
             butterflies: stage.butterflies(),
             legs: stage.legs,
-            row: stage.loops.first().map_or(1, |l| l.extent),
+            row: stage.row(),
             instructions: legs * (arithmetic * words / 2.0 + loads + others + indexing),
             accesses: [loads * words, globals.iter().sum(), permuted * words]
                 .map(|each| legs * each),
@@ -179,13 +179,14 @@ impl Gpu {
         let turns = 1 + u64::from(split);
         let (mut profile, mut addresses) = (Profile { items, ..demand.base }, 0);
         for stage in &demand.stages {
-            let rounds = stage.butterflies.div_ceil(items);
-            let last = stage.butterflies - (rounds - 1) * items;
+            let dealt = Rounds::new(stage.row, stage.butterflies, stage.legs, items);
+            let (rounds, regular) = (dealt.count(), dealt.regular);
             let whole = |items: u64| items.next_multiple_of(self.lockstep);
-            let slots = ((rounds - 1) * whole(items) + whole(last)) as f64;
-            // Rounds that start anywhere in a row have addresses of their own.
-            let regular = stage.row == stage.butterflies
-                || items.max(stage.row).is_multiple_of(items.min(stage.row));
+            let slots = |block: &Block| {
+                block.butterflies / block.items * whole(block.items)
+                    + whole(block.butterflies % block.items)
+            };
+            let slots = dealt.blocks.iter().map(slots).sum::<u64>() as f64;
             let [tables, globals, permuted] = stage.accesses;
             addresses = addresses.max(match regular {
                 true => rounds.min(3) - 1,

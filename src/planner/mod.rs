@@ -20,6 +20,7 @@ mod merge;
 pub mod numbers;
 pub mod pass;
 mod radices;
+pub mod rounds;
 mod route;
 mod schedule;
 mod search;

@@ -207,6 +207,11 @@ impl Stage {
         self.loops.iter().map(|l| l.extent).product()
     }
 
+    /// The butterflies in its fastest loop.
+    pub fn row(&self) -> u64 {
+        self.loops.first().map_or(1, |l| l.extent)
+    }
+
     /// Of a CPU's innermost loop.
     pub fn turns(&self, lanes: u64) -> u64 {
         let turns =

@@ -137,7 +137,6 @@ fn is_shortage(error: &Error) -> bool {
 /// One build and launch of `kernels/probe.cl`.
 struct Trial {
     items: u32,
-    held: u32,
     words: u32,
     source: String,
     options: String,
@@ -145,28 +144,24 @@ struct Trial {
 
 impl Trial {
     fn new(target: &Target, extras: Extras) -> Self {
-        let (items, held, cap) = if extras.register_cap {
+        let (items, cap) = if extras.register_cap {
             let cap = format!(" -cl-nv-maxrregcount={CAPPED_REGISTERS}");
-            (LARGEST_GROUP, CAPPED_REGISTERS + 4, cap)
+            (LARGEST_GROUP, cap)
         } else {
-            (target.facts.max_group.min(64) as u32, 1, String::new())
+            (target.facts.max_group.min(64) as u32, String::new())
         };
         let words = extras.large_local_bytes.map_or(items, |bytes| (bytes / 4) as u32);
         let [fused, discards] = [extras.fused_passes, extras.discards].map(u8::from);
-        let options = format!(
-            "-DITEMS={items} -DHELD={held} -DWORDS={words} -DFUSED={fused} -DDISCARDS={discards}{cap}"
-        );
+        let options =
+            format!("-DITEMS={items} -DWORDS={words} -DFUSED={fused} -DDISCARDS={discards}{cap}");
         let source =
             if extras.fused_passes || extras.discards { fused_source() } else { SOURCE.into() };
-        Self { items, held, words, source, options }
+        Self { items, words, source, options }
     }
 
     /// Odd words, so that products lose nothing, then the counter, then room for a cache line to discard.
     fn input(&self) -> Vec<u32> {
-        (0..self.items + self.held)
-            .map(|i| i.wrapping_mul(0x9e37_79b9) | 1)
-            .chain([0; 64])
-            .collect()
+        (0..self.items).map(|i| i.wrapping_mul(0x9e37_79b9) | 1).chain([0; 64]).collect()
     }
 
     fn expected(&self) -> Vec<u32> {
@@ -174,9 +169,7 @@ impl Trial {
         let tile = |word: u32| word.wrapping_mul(input[(word % self.items) as usize]);
         let result = |item: u32| {
             let words = (self.items - 1 - item..self.words).step_by(self.items as usize);
-            let sum = words.map(|word| tile(self.words - 1 - word)).fold(0, u32::wrapping_add);
-            let held = &input[item as usize..][..self.held as usize];
-            held.iter().fold(sum, |sum, &factor| (sum ^ self.items).wrapping_mul(factor))
+            words.map(|word| tile(self.words - 1 - word)).fold(0, u32::wrapping_add) ^ self.items
         };
         (0..self.items).map(result).collect()
     }

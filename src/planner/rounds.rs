@@ -1,0 +1,70 @@
+//! How a GPU's items take turns at a stage's butterflies.
+//!
+//! The butterflies form rows along the stage's fastest loop. If an item keeps its place in the row
+//! from round to round, its addresses differ only by constants, and cost next to nothing.
+
+use std::ops::Range;
+
+/// Some columns of all rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub columns: Range<u64>,
+    pub butterflies: u64,
+    /// That work in each round but the last.
+    pub items: u64,
+}
+
+impl Block {
+    pub fn rounds(&self) -> u64 {
+        self.butterflies.div_ceil(self.items)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rounds {
+    /// The second may be empty.
+    pub blocks: [Block; 2],
+    /// No round starts in the middle of a row, unless all rows have one that starts there.
+    pub regular: bool,
+}
+
+impl Rounds {
+    pub fn new(row: u64, butterflies: u64, legs: u64, items: u64) -> Self {
+        let cut_at = |cut: u64, regular: bool| {
+            let block = |columns: Range<u64>| {
+                let width = columns.end - columns.start;
+                let whole_rows = regular && (1..items).contains(&width);
+                let items = if whole_rows { items / width * width } else { items };
+                Block { columns, butterflies: butterflies / row * width, items }
+            };
+            Self { blocks: [block(0..cut), block(cut..row)], regular }
+        };
+        let plain = cut_at(row, false);
+        if row == butterflies || butterflies <= items {
+            return Self { regular: true, ..plain };
+        }
+        // Unpacking has one more pair than a round number.
+        let cuts = if row > items { [row / items * items; 2] } else { [row, row - 1] };
+        let best = cuts.map(|cut| cut_at(cut, true)).into_iter().min_by_key(Self::count);
+        // Where there is no arithmetic to speak of, the addresses are most of the work.
+        let most = plain.count() + if legs == 1 { plain.count() / 4 } else { 0 };
+        best.filter(|best| best.count() <= most).unwrap_or(plain)
+    }
+
+    pub fn count(&self) -> u64 {
+        self.blocks.iter().map(Block::rounds).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounds_keep_to_rows_only_if_that_takes_few_more() {
+        let widths = |rounds: Rounds| rounds.blocks.map(|b| (b.columns.end, b.items, b.rounds()));
+        assert_eq!(widths(Rounds::new(257, 8 * 257, 2, 128)), [(256, 128, 16), (257, 128, 1)]);
+        assert_eq!(widths(Rounds::new(61, 16 * 61, 1, 160))[0], (61, 122, 8));
+        assert!(!Rounds::new(61, 16 * 61, 4, 160).regular);
+    }
+}
