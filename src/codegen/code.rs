@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use super::index::{Atom, Guard, Index};
-use super::program::Arg;
+use super::program::{Arg, Number};
 use crate::envelope::Mapping;
 use crate::problem::{Precision, Problem};
 use crate::tables::Table;
@@ -177,6 +177,12 @@ impl<'a> Code<'a> {
         name
     }
 
+    pub fn number(&mut self, number: Number) -> Name {
+        let expression = number.within(&self.param(Arg::Numbers), self.problem.precision);
+        let real = matches!(number, Number::Sign | Number::Scale);
+        self.define(&if real { self.vector(1) } else { "long".into() }, &expression)
+    }
+
     /// A pointer to the first scalar of a table of complex entries.
     pub fn table(&mut self, table: &Table) -> Name {
         let start = if table.entries() > LARGEST_PACKED {
@@ -196,7 +202,7 @@ impl<'a> Code<'a> {
         // between, and spills. So each stage adds a zero that the compiler cannot know.
         let zero = match self.readers {
             0 => String::new(),
-            reader => format!(" + ({} >> {})", self.param(Arg::Count), 62 - reader % 16),
+            reader => format!(" + ({} >> {})", self.number(Number::Count), 62 - reader % 16),
         };
         self.define(&format!("global const {} *", self.vector(1)), &(start + &zero))
     }

@@ -2,7 +2,7 @@
 
 use super::code::{Code, Name};
 use super::index::{Guard, Index};
-use super::program::Arg;
+use super::program::{Arg, Number};
 use super::tile::{Position, Tile};
 use super::transfer::{Array, Call, Target, Transfer};
 use super::value::{Complex, Real};
@@ -124,9 +124,9 @@ fn callback(code: &mut Code, access: &Access) -> Option<Call> {
 
 fn scalars(code: &mut Code, access: &Access, element: Element) -> Vec<Transfer> {
     let Element { mut offset, guard, parts } = element;
-    let callers = [(Place::Input, Arg::InputOffset), (Place::Output, Arg::OutputOffset)];
-    if let Some((_, arg)) = callers.into_iter().find(|caller| caller.0 == access.place) {
-        let start = code.param(arg);
+    let callers = [(Place::Input, Number::InputOffset), (Place::Output, Number::OutputOffset)];
+    if let Some((_, number)) = callers.into_iter().find(|caller| caller.0 == access.place) {
+        let start = code.number(number);
         offset = offset + code.integer(&start, [0, SIZE_LIMIT as i64], true);
     }
     if let Some(call) = callback(code, access) {

@@ -24,7 +24,7 @@ mod unpack;
 mod value;
 
 pub use fused::helpers as fused_helpers;
-pub use program::{Arg, ENTRY, Grid, Kernel, Program, Slice};
+pub use program::{Arg, ENTRY, Grid, Kernel, Number, Numbers, Program, Slice};
 
 use self::code::Code;
 use self::frame::Site;

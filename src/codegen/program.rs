@@ -1,6 +1,6 @@
 //! What the generator hands to the runtime: sources, their arguments and their launch sizes.
 
-use crate::problem::Problem;
+use crate::problem::{Precision, Problem};
 use crate::tables::Table;
 
 /// Every program's one kernel has this name.
@@ -26,17 +26,54 @@ pub enum Arg {
     /// A buffer of this many `uint`s for this kernel alone, zeroed before its first launch and
     /// never used by two launches at once.
     Counters(u64),
-    /// `long`: the caller's input offset plus the slice's first batch index times the input
-    /// distance, in elements.
+    /// A `long4` that holds `Numbers::words`. Each argument costs the driver time at every launch.
+    Numbers,
+}
+
+/// What changes from launch to launch, besides the buffers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Numbers {
+    /// Of the slice's first element in the input, and in the output.
+    pub offsets: [u64; 2],
+    /// Transforms in the slice.
+    pub count: u64,
+    pub backward: bool,
+    pub scale: f64,
+}
+
+/// One of `Numbers`, as a kernel reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Number {
     InputOffset,
-    /// `long`: the same for the output.
     OutputOffset,
-    /// `long`: transforms in this slice of the batch.
     Count,
-    /// A scalar in the problem's precision.
-    Scale,
-    /// A scalar in the problem's precision: 1 forward, -1 backward.
+    /// 1 forward, -1 backward. Like the scale, it is in the problem's precision.
     Sign,
+    Scale,
+}
+
+impl Numbers {
+    pub fn words(&self, precision: Precision) -> [u64; 4] {
+        let scale = match precision {
+            Precision::Single => (self.scale as f32).to_bits().into(),
+            Precision::Double => self.scale.to_bits(),
+        };
+        [self.offsets[0], self.offsets[1], 2 * self.count + u64::from(self.backward), scale]
+    }
+}
+
+impl Number {
+    /// An expression for it, given the name of the argument.
+    pub fn within(self, words: &str, precision: Precision) -> String {
+        match (self, precision) {
+            (Self::InputOffset, _) => format!("{words}.s0"),
+            (Self::OutputOffset, _) => format!("{words}.s1"),
+            (Self::Count, _) => format!("({words}.s2 >> 1)"),
+            (Self::Sign, _) => format!("(1 - 2 * (int)({words}.s2 & 1))"),
+            (Self::Scale, Precision::Single) => format!("as_float((uint){words}.s3)"),
+            (Self::Scale, Precision::Double) => format!("as_double({words}.s3)"),
+        }
+    }
 }
 
 /// How many work-groups a launch needs, given the transforms in its slice.

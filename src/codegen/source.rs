@@ -30,10 +30,7 @@ impl Arg {
             Self::Table(_) => "table",
             Self::PreData | Self::PostData => "data",
             Self::Counters(_) => "counters",
-            Self::InputOffset | Self::OutputOffset => "offset",
-            Self::Count => "count",
-            Self::Scale => "scale",
-            Self::Sign => "sign",
+            Self::Numbers => "numbers",
         }
     }
 
@@ -49,8 +46,7 @@ impl Arg {
             Self::Table(_) | Self::Spectrum => format!("global const {scalar} *restrict"),
             Self::PreData | Self::PostData => "global void *".into(),
             Self::Counters(_) => "global uint *".into(),
-            Self::InputOffset | Self::OutputOffset | Self::Count => "long".into(),
-            Self::Scale | Self::Sign => scalar,
+            Self::Numbers => "long4".into(),
         }
     }
 }

@@ -5,7 +5,7 @@ use super::code::Code;
 use super::frame::Frame;
 use super::global;
 use super::index::{Guard, Index};
-use super::program::Arg;
+use super::program::Number;
 use super::tile::Position;
 use super::transfer::{Loads, Transfer, Way, perform};
 use super::twiddle::{Digit, Twiddles};
@@ -118,7 +118,7 @@ impl<'a> Butterfly<'a> {
         // Conjugating both ends turns the forward transform into the backward one.
         let turns = code.problem.kind == Kind::Complex;
         if self.number == 0 && pass.load.edge && turns {
-            let sign = Real::from(code.param(Arg::Sign));
+            let sign = Real::from(code.number(Number::Sign));
             self.values.iter_mut().for_each(|z| z.im = code.product(&z.im, &sign));
         }
         if let Some(pair) = &self.pair {
@@ -133,8 +133,8 @@ impl<'a> Butterfly<'a> {
         }
         self.stage.steps.iter().for_each(|step| self.apply(code, step));
         let scales = (self.number + 1 == pass.stages.len() && pass.store.edge).then(|| {
-            let scale = Real::from(code.param(Arg::Scale));
-            let sign = turns.then(|| Real::from(code.param(Arg::Sign)));
+            let scale = Real::from(code.number(Number::Scale));
+            let sign = turns.then(|| Real::from(code.number(Number::Sign)));
             [scale.clone(), sign.map_or(scale.clone(), |sign| code.product(&scale, &sign))]
         });
         for z in &mut self.values {

@@ -2,7 +2,7 @@
 
 use super::code::Code;
 use super::index::{Guard, Index};
-use super::program::Arg;
+use super::program::Number;
 use crate::envelope::Mapping;
 use crate::planner::access::{Linear, Place};
 use crate::planner::fusion::{DISCARDED_BYTES, share};
@@ -23,7 +23,7 @@ pub struct Tile<'a> {
 }
 
 pub fn batch_count(code: &mut Code) -> Index {
-    let count = code.param(Arg::Count);
+    let count = code.number(Number::Count);
     code.integer(&count, [0, SIZE_LIMIT as i64], true)
 }
 
@@ -39,7 +39,7 @@ fn shift(code: &mut Code, pass: &Pass, cuts: &[(usize, u64)]) -> Option<(usize, 
     let free = code.mapping == Mapping::Gpu && cuts.iter().all(|cut| cut.0 != dim);
     (even && in_step && free && store.place == Place::Output).then(|| {
         let (offset, width) =
-            (code.param(Arg::OutputOffset), unit / store.element_bytes(precision));
+            (code.number(Number::OutputOffset), unit / store.element_bytes(precision));
         let lines = format!("(uint){offset} / {width} % {tile}");
         (dim, code.integer(&lines, [0, tile as i64 - 1], true))
     })

@@ -121,7 +121,9 @@ impl StageDemand {
             let ((operations, lookups), indexing, permutations) = match step {
                 Step::Radix(radix) => (radix_work(radix), 0.0, 0.0),
                 Step::Unpack(_) => ((6.0, 0.5), 4.0, 0.0),
-                Step::Multiply { .. } | Step::RaderProduct { .. } => ((4.0, 1.0), 0.0, 0.0),
+                Step::Multiply { .. } => ((4.0, 1.0), 0.0, 0.0),
+                // Each butterfly also looks whether it holds entry 0.
+                Step::RaderProduct { .. } => ((4.0, 1.0), 40.0 / stage.legs as f64, 0.0),
                 Step::Scatter(_) | Step::Gather(_) => ((0.0, 0.5), 4.0, 1.0),
                 Step::Weigh { .. } | Step::Double => ((1.0, 0.0), 0.0, 0.0),
             };
@@ -179,7 +181,8 @@ impl Gpu {
         let turns = 1 + u64::from(split);
         let (mut profile, mut addresses) = (Profile { items, ..demand.base }, 0);
         for stage in &demand.stages {
-            let dealt = Rounds::new(stage.row, stage.butterflies, stage.legs, items);
+            let [tables, globals, permuted] = stage.accesses;
+            let dealt = Rounds::new(stage.row, stage.butterflies, permuted > 0.0, items);
             let (rounds, regular) = (dealt.count(), dealt.regular);
             let whole = |items: u64| items.next_multiple_of(self.lockstep);
             let slots = |block: &Block| {
@@ -187,7 +190,6 @@ impl Gpu {
                     + whole(block.butterflies % block.items)
             };
             let slots = dealt.blocks.iter().map(slots).sum::<u64>() as f64;
-            let [tables, globals, permuted] = stage.accesses;
             addresses = addresses.max(match regular {
                 true => rounds.min(3) - 1,
                 false if permuted > 0.0 => 3 * rounds,
@@ -198,7 +200,7 @@ impl Gpu {
             profile.instructions +=
                 slots * (stage.instructions + indexing + stage.exchanges * (turns - 1) as f64);
             // Short lines are permuted with more index arithmetic and more branches.
-            let permuted = permuted * (1.0 + items as f64 / stage.row as f64);
+            let permuted = permuted * (1.0 + (items as f64 / stage.row as f64).min(1.0));
             let each = [tables, globals, permuted, stage.exchanges * (complex / 4) as f64];
             profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);
         }

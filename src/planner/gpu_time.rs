@@ -39,7 +39,7 @@ const IN_PLACE_CACHE: f64 = 0.934;
 const WRITTEN_BACK: f64 = 0.365;
 const INSTRUCTIONS_PER_CYCLE: f64 = 115.0;
 /// For 32 words of each kind in `Profile::accesses`.
-const ACCESS_CYCLES: [f64; 4] = [0.0688, 0.837, 2.28, 0.904];
+const ACCESS_CYCLES: [f64; 4] = [0.0688, 0.837, 2.7, 0.904];
 /// Not fitted, since few candidates spill: the slowdown for the square of the share of its
 /// registers that an item lacks.
 const SPILL_COST: f64 = 150.0;

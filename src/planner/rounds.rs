@@ -29,7 +29,7 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    pub fn new(row: u64, butterflies: u64, legs: u64, items: u64) -> Self {
+    pub fn new(row: u64, butterflies: u64, permutes: bool, items: u64) -> Self {
         let cut_at = |cut: u64, regular: bool| {
             let block = |columns: Range<u64>| {
                 let width = columns.end - columns.start;
@@ -45,9 +45,10 @@ impl Rounds {
         }
         // Unpacking has one more pair than a round number.
         let cuts = if row > items { [row / items * items; 2] } else { [row, row - 1] };
-        let best = cuts.map(|cut| cut_at(cut, true)).into_iter().min_by_key(Self::count);
-        // Where there is no arithmetic to speak of, the addresses are most of the work.
-        let most = plain.count() + if legs == 1 { plain.count() / 4 } else { 0 };
+        let waste = |rounds: &Self| (rounds.count(), items - rounds.blocks[0].items);
+        let best = cuts.map(|cut| cut_at(cut, true)).into_iter().min_by_key(waste);
+        // In a permutation, the addresses are most of the work.
+        let most = plain.count() + if permutes { plain.count() / 4 } else { 0 };
         best.filter(|best| best.count() <= most).unwrap_or(plain)
     }
 
@@ -63,8 +64,8 @@ mod tests {
     #[test]
     fn rounds_keep_to_rows_only_if_that_takes_few_more() {
         let widths = |rounds: Rounds| rounds.blocks.map(|b| (b.columns.end, b.items, b.rounds()));
-        assert_eq!(widths(Rounds::new(257, 8 * 257, 2, 128)), [(256, 128, 16), (257, 128, 1)]);
-        assert_eq!(widths(Rounds::new(61, 16 * 61, 1, 160))[0], (61, 122, 8));
-        assert!(!Rounds::new(61, 16 * 61, 4, 160).regular);
+        assert_eq!(widths(Rounds::new(257, 8 * 257, false, 128)), [(256, 128, 16), (257, 128, 1)]);
+        assert_eq!(widths(Rounds::new(61, 16 * 61, true, 160))[0], (61, 122, 8));
+        assert!(!Rounds::new(61, 16 * 61, false, 160).regular);
     }
 }

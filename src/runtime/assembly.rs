@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::launcher::Step;
 use super::objects::Executable;
-use super::rehearsal::Usage;
 use super::{Target, extras, parallel, programs, uploads};
 use crate::codegen::{Arg, ENTRY, Kernel, Program};
 use crate::envelope::{Envelope, Extras};
 use crate::error::{Error, Result};
+use crate::problem::Precision;
 use crate::tables::Table;
 
 /// Why a schedule cannot be used, as far as another might do better.
@@ -41,7 +41,9 @@ pub(super) struct Assembly<'a> {
     pub target: &'a Target,
     /// As probed, however far the schedule's own was narrowed.
     pub envelope: &'a Envelope,
-    pub usage: Usage,
+    pub precision: Precision,
+    /// In one slice.
+    pub transforms: u64,
     pub program: &'a Program,
     pub relies_on: Extras,
 }
@@ -55,8 +57,7 @@ fn tables(kernel: &Kernel) -> impl Iterator<Item = &Table> {
 
 impl Assembly<'_> {
     pub fn steps(&self) -> std::result::Result<Vec<Step>, Setback> {
-        let Self { target, usage, program: Program { kernels, .. }, .. } = *self;
-        let precision = usage.precision;
+        let Self { target, precision, transforms, program: Program { kernels, .. }, .. } = *self;
         let tables_used: Vec<_> = kernels.iter().flat_map(tables).collect();
         // The register cap is a documented option. It needs a probe only where `check_fit` asks.
         let needed = Extras { register_cap: false, ..self.relies_on };
@@ -77,7 +78,8 @@ impl Assembly<'_> {
         }
         let probe = probes.then(|| job(&working, || extras::confirm(target, self.envelope.extras)));
         let builds = kernels.iter().zip(&executables);
-        let builds = builds.map(|(k, slot)| job(slot, move || programs::get(target, k, usage)));
+        let builds =
+            builds.map(|(k, slot)| job(slot, move || programs::get(target, k, transforms)));
         let uploads = tables_used.iter().zip(&uploaded);
         let uploads =
             uploads.map(|(t, slot)| job(slot, move || uploads::get(target, t, precision)));

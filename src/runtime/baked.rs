@@ -8,7 +8,6 @@ use super::assembly::{Assembly, Setback};
 use super::designs::{self, Design};
 use super::fallback::{Attempt, callback_local_bytes};
 use super::launcher::Launcher;
-use super::rehearsal::Usage;
 use super::{BufferRef, Context, Device, Events, Request, Target, extras, lock};
 use crate::codegen::Program;
 use crate::envelope::Envelope;
@@ -80,9 +79,9 @@ impl Baked {
             return Err(Error::new(ErrorKind::Bug, "the generated program does nothing").into());
         }
         let transforms = program.slices(problem).next().map_or(1, |slice| slice.count);
-        let (usage, relies_on) =
-            (Usage { precision: problem.precision, transforms }, schedule.extras);
-        let steps = Assembly { target, envelope, usage, program, relies_on }.steps()?;
+        let (precision, relies_on) = (problem.precision, schedule.extras);
+        let steps =
+            Assembly { target, envelope, precision, transforms, program, relies_on }.steps()?;
         Ok(Self {
             context: target.context.clone(),
             device: target.device.clone(),

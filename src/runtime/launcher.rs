@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use opencl_sys::{CL_MEM_READ_WRITE, cl_event};
 
-use super::arguments::{Sources, Stamp};
+use super::arguments::{Sources, Stamp, Version};
 use super::objects::{Executable, KernelObject, Range, host_size};
 use super::uploads::Upload;
 use super::workspace::{Pool, Workspace, tmp_serves};
 use super::{Buffer, Event, Events, Request, Target};
-use crate::codegen::{Arg, Kernel, Program, Slice};
+use crate::codegen::{Arg, Kernel, Numbers, Program, Slice};
 use crate::error::Result;
 use crate::log;
 use crate::problem::Problem;
@@ -21,7 +21,7 @@ pub(super) struct Step {
     _executable: Arc<Executable>,
     /// One for each `Arg::Table`, in order.
     tables: Vec<Arc<Upload>>,
-    stamps: Vec<Option<Stamp>>,
+    versions: Vec<Option<Version>>,
 }
 
 impl Step {
@@ -31,7 +31,7 @@ impl Step {
         executable: Arc<Executable>,
         tables: Vec<Arc<Upload>>,
     ) -> Self {
-        Self { object, _executable: executable, tables, stamps: vec![None; kernel.args.len()] }
+        Self { object, _executable: executable, tables, versions: vec![None; kernel.args.len()] }
     }
 
     pub fn object(&self) -> &KernelObject {
@@ -47,16 +47,16 @@ impl Step {
         counters: &mut impl Iterator<Item = &'a Buffer>,
     ) -> Result<()> {
         let mut tables = self.tables.iter().map(|table| &table.buffer);
-        for (index, (arg, held)) in kernel.args.iter().zip(&mut self.stamps).enumerate() {
-            let (value, stamp) = sources.get(arg, || {
+        for (index, (arg, held)) in kernel.args.iter().zip(&mut self.versions).enumerate() {
+            let (value, version) = sources.get(arg, || {
                 let own = if let Arg::Table(_) = arg { tables.next() } else { counters.next() };
                 own.expect("each table and counter has a buffer").raw()
             });
-            if held.take() != Some(stamp) {
+            if held.take() != Some(version) {
                 // SAFETY: by this function's contract, and our own buffers are live.
                 unsafe { self.object.set(index, value) }?;
             }
-            *held = Some(stamp);
+            *held = Some(version);
         }
         Ok(())
     }
@@ -179,15 +179,17 @@ impl Launcher {
             precision: problem.precision,
             scratch: scratch.map_or((request.tmp, self.enqueues), |own| (own.0.raw(), own.1)),
             counters_stamp: own.map_or(0, |own| own.stamp),
-            input_offset: request.input_offset,
-            output_offset: request.output_offset,
-            count: 0,
+            numbers: Numbers {
+                backward: !request.forward,
+                scale: request.scale,
+                ..Numbers::default()
+            },
         };
         let mut slices = program.slices(problem).peekable();
         while let Some(Slice { offsets, count }) = slices.next() {
-            sources.count = count;
-            sources.input_offset = request.input_offset + offsets[0];
-            sources.output_offset = request.output_offset + offsets[1];
+            sources.numbers.count = count;
+            sources.numbers.offsets =
+                [request.input_offset + offsets[0], request.output_offset + offsets[1]];
             // All are bound first, so that a refused argument finds the caller's data untouched.
             progress.insist(|_| {
                 let mut counters = counters.iter();
@@ -196,7 +198,7 @@ impl Launcher {
                 steps.try_for_each(|(step, k)| unsafe { step.bind(k, &sources, &mut counters) })
             })?;
             for (index, (step, kernel)) in self.steps.iter_mut().zip(&program.kernels).enumerate() {
-                let items = host_size(kernel.grid.groups(sources.count) * kernel.group_size)?;
+                let items = host_size(kernel.grid.groups(count) * kernel.group_size)?;
                 let range = Range::line(items, kernel.group_size as usize);
                 let is_last = slices.peek().is_none() && index + 1 == program.kernels.len();
                 // SAFETY: by the contract of `enqueue`.

@@ -216,8 +216,7 @@ impl Executable {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Value {
     Buffer(cl_mem),
-    Bits32(u32),
-    Bits64(u64),
+    Words([u64; 4]),
 }
 
 /// The sizes of a launch, which are 1 in all dimensions but the first.
@@ -246,8 +245,7 @@ impl KernelObject {
         }
         let (size, data) = match &value {
             Value::Buffer(buffer) => parts(buffer),
-            Value::Bits32(bits) => parts(bits),
-            Value::Bits64(bits) => parts(bits),
+            Value::Words(words) => parts(words),
         };
         // SAFETY: the kernel is live and ours alone, and `data` holds `size` bytes.
         check("clSetKernelArg", unsafe { clSetKernelArg(self.0.raw(), index as u32, size, data) })

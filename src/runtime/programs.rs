@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::objects::Executable;
-use super::rehearsal::{Rehearsal, Usage};
+use super::rehearsal::Rehearsal;
 use super::shared::Shared;
 use super::{Target, disk, settings};
 use crate::codegen::{ENTRY, Kernel};
@@ -28,15 +28,15 @@ pub(super) fn is_ready(target: &Target, kernel: &Kernel) -> bool {
     PROGRAMS.peek(&key(target, kernel)).is_some()
 }
 
-pub(super) fn get(target: &Target, kernel: &Kernel, usage: Usage) -> Result<Arc<Executable>> {
-    PROGRAMS.get(&key(target, kernel), 1, || make(target, kernel, usage))
+pub(super) fn get(target: &Target, kernel: &Kernel, transforms: u64) -> Result<Arc<Executable>> {
+    PROGRAMS.get(&key(target, kernel), 1, || make(target, kernel, transforms))
 }
 
 pub(super) fn clear() {
     PROGRAMS.clear();
 }
 
-fn make(target: &Target, kernel: &Kernel, usage: Usage) -> Result<Executable> {
+fn make(target: &Target, kernel: &Kernel, transforms: u64) -> Result<Executable> {
     let (Target { context, device, facts }, Kernel { source, options, .. }) = (target, kernel);
     let (name, start) = (disk::digest(&format!("{options}\0{source}")), Instant::now());
     if settings::current().dump_programs {
@@ -65,7 +65,7 @@ fn make(target: &Target, kernel: &Kernel, usage: Usage) -> Result<Executable> {
         entry.write(|| {
             if let Some(rehearsal) = &rehearsal {
                 // SAFETY: the program is of its source.
-                unsafe { rehearsal.run(target, &program, usage) }.map_err(io::Error::other)?;
+                unsafe { rehearsal.run(target, &program, transforms) }.map_err(io::Error::other)?;
             }
             let binary = program.binary().map_err(io::Error::other)?;
             binary.ok_or_else(|| io::Error::other("the driver gives no binary"))

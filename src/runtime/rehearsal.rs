@@ -7,18 +7,9 @@ use super::objects::{Executable, PrivateQueue, Range};
 use super::{Target, arguments};
 use crate::codegen::{ENTRY, Kernel};
 use crate::error::Result;
-use crate::problem::Precision;
 
 /// PoCL has one form of a kernel for narrower grids than this, and one for all others.
 const WIDE_GRID: u64 = 1 << 16;
-
-/// What a program's launches will be like.
-#[derive(Clone, Copy)]
-pub(super) struct Usage {
-    pub precision: Precision,
-    /// In one slice.
-    pub transforms: u64,
-}
 
 pub(super) struct Rehearsal<'a> {
     kernel: &'a Kernel,
@@ -39,16 +30,18 @@ impl<'a> Rehearsal<'a> {
         Some(Self { kernel, source })
     }
 
+    /// For launches of so many transforms.
+    ///
     /// # Safety
     /// `program` was compiled from `self.source`.
-    pub unsafe fn run(&self, target: &Target, program: &Executable, usage: Usage) -> Result<()> {
+    pub unsafe fn run(&self, target: &Target, program: &Executable, transforms: u64) -> Result<()> {
         let queue = PrivateQueue::new(&target.context, &target.device)?;
         let mut object = program.kernel(ENTRY)?;
-        let items = self.kernel.grid.groups(usage.transforms).min(WIDE_GRID) as usize;
+        let items = self.kernel.grid.groups(transforms).min(WIDE_GRID) as usize;
         // SAFETY: the only buffers are null, and the kernel returns before it uses them.
         unsafe {
             for (index, arg) in self.kernel.args.iter().enumerate() {
-                object.set(index, arguments::zero(arg, usage.precision))?;
+                object.set(index, arguments::zero(arg))?;
             }
             let range = Range { dimensions: 2, ..Range::line(items, 1) };
             object.launch(queue.info().raw, range, &[], false)?;

@@ -7,11 +7,10 @@ use super::assembly::{Assembly, Setback};
 use super::fallback::Attempt;
 use super::launcher::Launcher;
 use super::objects::PrivateQueue;
-use super::rehearsal::Usage;
 use super::uploads::complex_problem;
 use super::workspace::{Pool, Workspace};
 use super::*;
-use crate::codegen::{Arg, Grid, Kernel, Program};
+use crate::codegen::{Arg, Grid, Kernel, Number, Program};
 use crate::envelope::{Envelope, Extras, Facts};
 use crate::error::{Error, ErrorKind};
 use crate::problem::{Callback, CallbackScope, Precision, Problem, Repeat};
@@ -36,17 +35,24 @@ fn kernel(parameters: &str, args: &[Arg], body: &str) -> Kernel {
 /// Output `2i` is input `3i` times scale and sign, as long as the counters start at zero and
 /// are this kernel's alone.
 fn counting_program() -> Program {
+    use Number::{Count, InputOffset, OutputOffset, Scale, Sign};
+    let [from, to, count, scale, sign] = [InputOffset, OutputOffset, Count, Scale, Sign]
+        .map(|number| number.within("numbers", Precision::Single));
     let gather = kernel(
-        "global uint *in, long at, global uint *scratch, global uint *counters",
-        &[Arg::Input(0), Arg::InputOffset, Arg::Scratch, Arg::Counters(2)],
-        "size_t i = get_global_id(0); scratch[i] = in[at + 3 * i];
-         if (i == 0) { scratch[0] += 2 * counters[0]++ - counters[1]; counters[1] += 2; }",
+        "global uint *in, long4 numbers, global uint *scratch, global uint *counters",
+        &[Arg::Input(0), Arg::Numbers, Arg::Scratch, Arg::Counters(2)],
+        &format!(
+            "size_t i = get_global_id(0); scratch[i] = in[{from} + 3 * i];
+             if (i == 0) {{ scratch[0] += 2 * counters[0]++ - counters[1]; counters[1] += 2; }}"
+        ),
     );
     let scatter = kernel(
-        "global int *out, long at, global uint *scratch, float scale, float sign, long count",
-        &[Arg::Output(0), Arg::OutputOffset, Arg::Scratch, Arg::Scale, Arg::Sign, Arg::Count],
-        "size_t i = get_global_id(0);
-         if (count == get_global_size(0)) out[at + 2 * i] = scratch[i] * scale * sign;",
+        "global int *out, long4 numbers, global uint *scratch",
+        &[Arg::Output(0), Arg::Numbers, Arg::Scratch],
+        &format!(
+            "size_t i = get_global_id(0);
+             if ({count} == get_global_size(0)) out[{to} + 2 * i] = scratch[i] * {scale} * {sign};"
+        ),
     );
     Program {
         kernels: vec![gather, scatter],
@@ -63,8 +69,9 @@ fn slices_offsets_and_counters_hold_over_many_enqueues() {
     let (precision, envelope) = (Precision::Single, &target.facts.envelope().unwrap());
     let batch = Repeat { n: 5, in_stride: 3, out_stride: 2 };
     let problem = Problem { batch, ..complex_problem(precision, vec![], vec![]) };
-    let (usage, relies_on) = (Usage { precision, transforms: 2 }, Extras::default());
-    let assembly = Assembly { target: &target, envelope, usage, program: &program, relies_on };
+    let (transforms, relies_on) = (2, Extras::default());
+    let assembly =
+        Assembly { target: &target, envelope, precision, transforms, program: &program, relies_on };
     let mut launcher = Launcher::new(&target, &program, assembly.steps().unwrap());
     let queues = [(); 2].map(|()| PrivateQueue::new(&target.context, &target.device).unwrap());
     let buffer = |words: Vec<i32>| {
