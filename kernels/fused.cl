@@ -87,7 +87,7 @@ static void cf_stream_out2(global CF_SCALAR *cf_at, CF_PAIR cf_z)
 static ulong cf_keeping(void)
 {
     ulong cf_policy;
-    asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(cf_policy));
+    asm volatile("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(cf_policy));
     return cf_policy;
 }
 

@@ -31,7 +31,7 @@ mod tiles;
 
 pub use cpu_model::CACHE_LINE_BYTES;
 pub use describe::TRAITS;
-pub use radices::LARGEST_PRIME_RADIX;
+pub use radices::{LARGEST_PRIME_RADIX, next_fast_length};
 pub use schedule::{Launch, Schedule};
 pub use search::candidates;
 
@@ -41,9 +41,4 @@ use crate::problem::Problem;
 
 pub fn plan(problem: &Problem, envelope: &Envelope) -> Result<Schedule> {
     Ok(candidates(problem, envelope, 1)?.swap_remove(0))
-}
-
-/// The least length from `n` up that transforms at close to the best speed.
-pub fn next_fast_length(n: u64, _envelope: &Envelope) -> u64 {
-    numbers::smooth_numbers(n, &[2, 3, 5, 7])[0]
 }

@@ -1,10 +1,14 @@
 //! The choice of radices for one transform, and what their butterflies cost.
 
-use super::numbers::{divisors, largest_prime_factor, prime_factors};
+use super::numbers::{divisors, largest_prime_factor, prime_factors, smooth_numbers};
+use crate::envelope::{Envelope, Mapping};
 
 /// Past this a butterfly needs too many registers, and Rader or Bluestein takes over.
 pub const LARGEST_PRIME_RADIX: u64 = 31;
 pub const LARGEST_RADIX: u64 = 32;
+
+/// A pass on a GPU moves a point in the time of about so many operations.
+pub const OPERATIONS_PER_MOVE: f64 = 150.0;
 
 /// Floating-point instructions for each point of a butterfly.
 pub fn operations_per_point(radix: u64) -> f64 {
@@ -57,4 +61,21 @@ pub fn work_per_point(n: u64) -> f64 {
     let idle =
         if largest.is_multiple_of(smallest) { 1.0 } else { largest as f64 / smallest as f64 };
     (operations_per_point(n) + TWIDDLE_AND_EXCHANGE * radices.len() as f64) * idle.sqrt()
+}
+
+/// The least length from `n` up that transforms at close to the best speed. It is even, since odd
+/// real lines take twice the work.
+pub fn next_fast_length(n: u64, envelope: &Envelope) -> u64 {
+    const CANDIDATES: usize = 32;
+    // A CPU has less arithmetic to spare.
+    let moving = OPERATIONS_PER_MOVE / if envelope.mapping == Mapping::Cpu { 4.0 } else { 1.0 };
+    let halves = smooth_numbers(n.div_ceil(2), &[2, 3, 5, 7]).into_iter().take(CANDIDATES);
+    let costed: Vec<(u64, f64)> =
+        halves.map(|half| (2 * half, half as f64 * (moving + work_per_point(2 * half)))).collect();
+    let best = costed.iter().map(|length| length.1).fold(f64::INFINITY, f64::min);
+    costed
+        .iter()
+        .find(|length| length.1 <= 1.02 * best)
+        .filter(|_| n > 1)
+        .map_or(1, |length| length.0)
 }

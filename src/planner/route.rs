@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::line::{Line, Signal};
 use super::numbers::{divisors, largest_prime_factor, prime_factors, smooth_numbers};
-use super::radices::{LARGEST_PRIME_RADIX, work_per_point};
+use super::radices::{LARGEST_PRIME_RADIX, OPERATIONS_PER_MOVE, work_per_point};
 
 /// Routes kept for each number of passes, to be shaped and costed in full.
 const SHORT_LIST: usize = 6;
@@ -133,8 +133,7 @@ impl Split {
                 }
                 _ => {}
             }
-            // A pass moves memory in the time of about 150 operations a point.
-            Outline { points, strided, traffic, work: work / 150.0 }
+            Outline { points, strided, traffic, work: work / OPERATIONS_PER_MOVE }
         };
         let mut outlines: Vec<Outline> = self.passes().into_iter().map(outline).collect();
         if self.mirrors(line) && self.scheme == Scheme::Bluestein {

@@ -59,7 +59,8 @@ impl Assembly<'_> {
     pub fn steps(&self) -> std::result::Result<Vec<Step>, Setback> {
         let Self { target, precision, transforms, program: Program { kernels, .. }, .. } = *self;
         let tables_used: Vec<_> = kernels.iter().flat_map(tables).collect();
-        // The register cap is a documented option. It needs a probe only where `check_fit` asks.
+        // The register cap is a documented option. It is probed only if something is amiss, or for
+        // a larger group than the driver admits.
         let needed = Extras { register_cap: false, ..self.relies_on };
         let probes = needed != Extras::default();
         let slow = kernels.iter().filter(|kernel| !programs::is_ready(target, kernel)).count()
@@ -92,6 +93,12 @@ impl Assembly<'_> {
         }
         for (kernel, executable) in kernels.iter().zip(&executables) {
             if let Some(Err(error)) = executable.get() {
+                if self.relies_on.register_cap {
+                    let working = extras::confirm(target, self.envelope.extras)?;
+                    if !working.register_cap {
+                        return Err(Setback::Extras(working));
+                    }
+                }
                 return Err(Setback::Build {
                     error: error.clone(),
                     has_callback: kernel.has_callback,

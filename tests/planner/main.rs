@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use clFFT::codegen::generate;
 use clFFT::envelope::Envelope;
 use clFFT::error::ErrorKind;
-use clFFT::planner::{Schedule, plan};
+use clFFT::planner::{Schedule, next_fast_length, plan};
 use clFFT::problem::{Kind, Layout, Placement, Precision, Problem, Side};
 use devices::{H100, MIB, PLAIN_H100};
 use fastrand::Rng;
@@ -239,6 +239,23 @@ fn batches_fall_into_few_classes_that_share_their_kernels() {
         for (class, first) in all.chunks(3).zip(batches().step_by(3)) {
             let same = class.iter().all(|kernels| *kernels == class[0]);
             assert!(same, "{lengths:?} on the {name}, in batches from {first}");
+        }
+    }
+}
+
+#[test]
+fn a_fast_length_is_even_smooth_and_near() {
+    let mut rng = Rng::with_seed(variable("PLANS_SEED"));
+    for (name, device) in &devices::ALL {
+        assert_eq!(
+            [1, 2, 3, 1021, 1 << 20].map(|n| next_fast_length(n, device)),
+            [1, 2, 4, 1024, 1 << 20]
+        );
+        for n in (0..100).map(|_| 1 + problems::magnitude(&mut rng, 1 << 38)) {
+            let fast = next_fast_length(n, device);
+            let near = (n..=n.next_power_of_two().min(n + n / 4 + 2)).contains(&fast);
+            let smooth = clFFT::planner::numbers::largest_prime_factor(fast) <= 7;
+            assert!(near && smooth && fast.is_multiple_of(2), "{fast} for {n} on the {name}");
         }
     }
 }
