@@ -68,9 +68,11 @@ bench: all ## time this library and its peers (CASES="case ...", ARGS="option ..
 	bench/get-peers.sh build/peers
 	"$$CARGO_TARGET_DIR/release/clfft" bench --peers build/peers $(ARGS) $(CASES)
 
-test: ## set up and run the Rust and C tests on PoCL
-	@scripts/need.sh build pocl examples c++ test
+test: ## set up and run the Rust and C tests on PoCL, and fused kernels on Oclgrind
+	@scripts/need.sh build pocl examples c++ test oclgrind
 	$(ON_POCL) cargo test --locked --no-fail-fast
+	PLANS_TIMEOUT=120 scripts/other-devices.sh oclgrind \
+		cargo test --locked --test random_plans -- --ignored fused_kernels
 	$(ON_POCL) $(MAKE) --no-print-directory examples
 	$(ON_POCL) capi-tests/run.sh $(STAGE)
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap};
 
 use clFFT::planner::Schedule;
 use clFFT::planner::access::Access;
+use clFFT::planner::fusion::Fusion;
 use clFFT::planner::pass::{Pass, Step};
 use clFFT::problem::{self, Axis, Layout, Placement::InPlace, Problem};
 
@@ -125,12 +126,35 @@ const TECHNIQUES: [Technique; 8] = [
     }),
 ];
 
+/// Those of fused kernels, which few devices have.
+const FUSIONS: [Technique; 5] = [
+    ("two fused passes", |_, schedule| any_fused(schedule, |passes, _| passes.len() == 2)),
+    ("three fused passes", |_, schedule| any_fused(schedule, |passes, _| passes.len() == 3)),
+    // A batch that is too short never comes round.
+    ("ring of scratch", |problem, schedule| {
+        any_fused(schedule, |passes, fusion| {
+            let transforms = fusion.batch_block(&passes[0].dims).0;
+            fusion.ring.is_some_and(|ring| ring * transforms < problem.batch.n)
+        })
+    }),
+    ("discard", |_, schedule| any_fused(schedule, |_, fusion| fusion.discards)),
+    ("pieces within a transform", |_, schedule| {
+        any_fused(schedule, |passes, fusion| fusion.batch_block(&passes[0].dims).1 > 1)
+    }),
+];
+
+fn any_fused(schedule: &Schedule, holds: impl Fn(&[Pass], &Fusion) -> bool) -> bool {
+    let mut launches = schedule.launches.iter();
+    launches
+        .any(|launch| launch.fusion.as_ref().is_some_and(|fusion| holds(&launch.passes, fusion)))
+}
+
 fn is_folded(access: &Access) -> bool {
     access.terms.iter().any(|term| term.fold.is_some())
 }
 
 pub fn techniques_of(problem: &Problem, schedule: &Schedule) -> Vec<&'static str> {
-    let used = TECHNIQUES.iter().filter(|(_, is_used)| is_used(problem, schedule));
+    let used = TECHNIQUES.iter().chain(&FUSIONS).filter(|(_, is_used)| is_used(problem, schedule));
     used.map(|&(name, _)| name).chain(schedule.traits()).collect()
 }
 
@@ -145,6 +169,7 @@ pub fn required() -> BTreeSet<String> {
 }
 
 /// A case that has been planned and not compiled.
+#[derive(Clone)]
 pub struct Candidate {
     pub profile: String,
     pub mapping: String,
@@ -189,5 +214,28 @@ pub fn choose(candidates: &[Candidate], count: usize) -> Vec<usize> {
         }
     }
     chosen.sort_unstable();
+    chosen
+}
+
+fn having(candidates: &[Candidate], name: &str) -> Vec<usize> {
+    (0..candidates.len()).filter(|&i| candidates[i].names.iter().any(|own| own == name)).collect()
+}
+
+/// Whether `choose_fused` has a choice for each of `FUSIONS`.
+pub fn has_enough_fused(candidates: &[Candidate], count: usize) -> bool {
+    FUSIONS.iter().all(|(name, _)| having(candidates, name).len() * FUSIONS.len() >= 2 * count)
+}
+
+/// Picks about `count` candidates, an equal share for each of `FUSIONS`. Fails if one has none.
+pub fn choose_fused(candidates: &[Candidate], count: usize) -> BTreeSet<usize> {
+    let mut chosen = BTreeSet::new();
+    for (name, _) in FUSIONS {
+        let mut fitting = having(candidates, name);
+        assert!(!fitting.is_empty(), "no plan reached {name:?}");
+        fitting.retain(|i| !chosen.contains(i));
+        let rivals: Vec<_> = fitting.iter().map(|&i| candidates[i].clone()).collect();
+        let picked = choose(&rivals, count.div_ceil(FUSIONS.len()));
+        chosen.extend(picked.into_iter().map(|i| fitting[i]));
+    }
     chosen
 }

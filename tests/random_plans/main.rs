@@ -15,9 +15,11 @@
 //! | `PLANS_JOBS` | Worker processes (one for each core) |
 //! | `PLANS_SHARD` | `3/16` runs the fourth of every sixteen plans |
 //! | `PLANS_TIMEOUT` | Seconds after which a plan counts as hung (600) |
+//! | `PLANS_IMPOSTOR` | Set by `fused_kernels`: pose as NVIDIA's GPU, with this many groups at once |
 //!
 //! `options::FEATURES` lists the features, and `ext` stands for those of `clFFT_ext.h`. The ignored
-//! tests are long or need a large device; they run under the `CLFFT_LIMITS` that they are given.
+//! tests are long or need a large device; they run under the `CLFFT_LIMITS` that they are given. The
+//! exception is `fused_kernels`, which `make test` runs on Oclgrind.
 
 mod callbacks;
 mod case;
@@ -28,6 +30,7 @@ mod fixtures;
 mod generate;
 mod geometry;
 mod gpu;
+mod impostor;
 mod lengths;
 mod options;
 mod plan;
@@ -39,8 +42,9 @@ mod workers;
 
 use case::{Case, Kind};
 use generate::random_case;
+use gpu::Gpu;
 use options::{Options, Profile, variable};
-use suite::{Job, Suite};
+use suite::{Job, Suite, say};
 
 /// Compiling is the cost, so thousands of plans are planned and the most telling ones are run.
 #[test]
@@ -62,6 +66,46 @@ fn every_layout_and_schedule() {
         missed.retain(|name| chosen.iter().all(|&i| !candidates[i].names.contains(name)));
         assert!(missed.is_empty(), "no plan reached {missed:?}");
     }
+}
+
+/// Only NVIDIA's driver gets fused kernels, so Oclgrind poses as that. PoCL miscompiles them.
+///
+/// Each plan runs with one group at a time, where Oclgrind finds races among its items, and with
+/// several, which must wait for each other.
+#[test]
+#[ignore = "needs Oclgrind"]
+fn fused_kernels() {
+    let (options, count) = (Options::from_environment(), variable("PLANS_COUNT").unwrap_or(10));
+    let case = |index| random_case(&options, index);
+    let Some(mut suite) = Suite::open("fused_kernels", &case) else { return };
+    if !Gpu::open().name().contains("Oclgrind") {
+        return say("fused_kernels is skipped: run it under `scripts/other-devices.sh oclgrind`");
+    }
+    // Few cases have both the length for several passes and the batch for a ring.
+    let promising = |&index: &usize| {
+        let (points, batch) = (case(index).points(), case(index).transforms());
+        let full = batch >= 16 && points * batch >= options.max_points / 4 * 3;
+        points >= 256 && (full || index.is_multiple_of(64))
+    };
+    let mut indices = (0..1 << 24).filter(promising);
+    let [alone, together] = [1, 8].map(Profile::impostors);
+    // How rare each kind of fusion is depends on the cost model.
+    let (mut jobs, mut candidates) = (Vec::new(), Vec::new());
+    for profile in alone.iter().cycle().take(30 + count) {
+        let more: Vec<Job> = indices.by_ref().take(150).map(|index| (profile, index)).collect();
+        let (planned, found) = suite.survey(&more);
+        jobs.extend(planned);
+        candidates.extend(found);
+        if coverage::has_enough_fused(&candidates, count) {
+            break;
+        }
+    }
+    let chosen = coverage::choose_fused(&candidates, count);
+    let mut jobs: Vec<Job> = chosen.into_iter().map(|i| jobs[i]).collect();
+    for (profile, index) in jobs.clone() {
+        jobs.push((together.iter().find(|twin| twin.limits == profile.limits).unwrap(), index));
+    }
+    suite.run(&jobs);
 }
 
 #[test]

@@ -80,20 +80,24 @@ impl Options {
 pub struct Profile {
     pub limits: String,
     pub no_scratch: bool,
+    /// Oclgrind poses as an NVIDIA GPU, and runs this many groups at once.
+    pub impostor: Option<usize>,
 }
 
 pub const LIMITS: &str = "CLFFT_LIMITS";
 pub const NO_SCRATCH: &str = "CLFFT_REQUEST_LIB_NOMEMALLOC";
+pub const IMPOSTOR: &str = "PLANS_IMPOSTOR";
 
 impl Profile {
     pub fn from_environment() -> Self {
         let limits = variable(LIMITS).unwrap_or_default();
-        Self { limits, no_scratch: env::var_os(NO_SCRATCH).is_some() }
+        Self { limits, no_scratch: env::var_os(NO_SCRATCH).is_some(), impostor: variable(IMPOSTOR) }
     }
 
     /// The device as it is, and as smaller and different ones.
     pub fn all() -> Vec<Self> {
-        let profile = |limits: &str, no_scratch| Self { limits: limits.into(), no_scratch };
+        let profile =
+            |limits: &str, no_scratch| Self { limits: limits.into(), no_scratch, impostor: None };
         vec![
             profile("", false),
             profile("", true),
@@ -107,9 +111,25 @@ impl Profile {
         ]
     }
 
+    /// GPUs so small that short transforms take several passes, and a short batch fills a ring.
+    pub fn impostors(groups: usize) -> [Self; 3] {
+        let profile = |limits| Self {
+            limits: format!("units=1,local=4096,{limits}"),
+            no_scratch: false,
+            impostor: Some(groups),
+        };
+        ["group=16,cache=65536", "group=32,cache=131072", "group=64,cache=262144"].map(profile)
+    }
+
     pub fn variables(&self) -> Vec<(&'static str, String)> {
         let mut variables = vec![(LIMITS, self.limits.clone())];
         variables.extend(self.no_scratch.then(|| (NO_SCRATCH, "1".into())));
+        if let Some(groups) = self.impostor {
+            variables
+                .extend([IMPOSTOR, "OCLGRIND_NUM_THREADS"].map(|name| (name, groups.to_string())));
+            // Oclgrind knows no order between groups. One at a time, the first takes every ticket.
+            variables.push(("OCLGRIND_DATA_RACES", u8::from(groups == 1).to_string()));
+        }
         variables
     }
 }

@@ -214,6 +214,11 @@ impl Bench {
             baked => baked.map_err(|(_, why)| format!("{why}\n{}", self.schedule_text(case)))?,
         }
         let explained = |why| format!("{why}\n{}", plan.description());
+        // A bake that fails falls back on plain kernels, which would leave the fused ones untried.
+        let poses = Profile::from_environment().impostor.is_some();
+        if poses && !plan.description().contains(&self.schedule_text(case)) {
+            return Err(explained("the bake gave up the planned schedule; see CLFFT_LOG".into()));
+        }
         let scratch = plan.scratch_bytes()?;
         if case.scratch_cap.is_some_and(|cap| scratch > cap) {
             return Err(explained(format!("{scratch} bytes of scratch exceed the cap")));

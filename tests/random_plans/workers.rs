@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 use std::{env, io, thread};
 
-use crate::options::{NO_SCRATCH, Profile, variable};
+use crate::options::{IMPOSTOR, NO_SCRATCH, Profile, variable};
 
 const WORKER: &str = "PLANS_WORKER";
 /// Sets a reply apart from what the test harness and the driver print.
@@ -42,6 +42,7 @@ impl Worker {
             .args(arguments(test))
             .env(WORKER, "1")
             .env_remove(NO_SCRATCH)
+            .env_remove(IMPOSTOR)
             .envs(profile.variables())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
