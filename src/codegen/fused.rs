@@ -1,8 +1,9 @@
 //! A kernel of several passes, whose groups take tickets as `planner::tickets` lays them out.
 //!
-//! A group takes one ticket after another, and draws the next while it is still at work. It waits with an acquire load, and reports with a release reduction, on a counter of the
-//! tiles that are done in a piece. A barrier extends either to the group's other items, since
-//! ordering in PTX's memory model is cumulative.
+//! A group takes one ticket after another, and draws the next while it is still at work. It waits
+//! with an acquire load, and reports with a release reduction, on a counter of the tiles that are
+//! done in a piece. A barrier extends either to the group's other items, since ordering in PTX's
+//! memory model is cumulative.
 
 use super::code::{Code, Name};
 use super::frame::Site;
@@ -83,7 +84,8 @@ pub fn kernel(code: &mut Code, launch: &Launch, fusion: &Fusion, slice: u64) -> 
         let most = (most_pieces + tickets.extra_rounds()) * tickets.round();
         let ticket = code.integer("cf_ticket & 0x7fffffff", [0, most as i64], true);
         let (round, place) = code.div_rem(&ticket, tickets.round());
-        // Reporting waits for the stores, so it is left to another warp than the first item's.
+        // Reporting waits for the stores, so the last item does it while the first goes on. Even
+        // in one warp both make progress, on the devices that get fused kernels.
         let reporter = Guard::default().and(item(code, launch) - (launch.group_size - 1));
         code.line("global uint *cf_finished = 0;");
         for (number, &tiles) in tickets.tiles.iter().enumerate() {

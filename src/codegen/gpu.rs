@@ -157,7 +157,7 @@ pub fn pass(
         stores = finish(code, butterflies);
     }
     if pass.stages.len() == 1 && launch.fusion.is_some() {
-        code.line("barrier(CLK_GLOBAL_MEM_FENCE);");
+        code.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
     }
     perform(code, stores, Way::Store);
 }

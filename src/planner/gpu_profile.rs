@@ -71,7 +71,9 @@ fn frees_lines(tile: &Pass, load: &Strides, precision: Precision) -> bool {
     let Place::Scratch(start) = tile.load.place else { return false };
     let plain = tile.load.terms.iter().all(|term| term.taps.is_empty() && term.fold.is_none())
         && tile.dims.iter().all(|dim| !matches!(dim.role, Role::Mirrored { .. }));
+    // Padding may begin in the middle of a line.
     plain
+        && tile.load.held_share(|dim| tile.dims[dim].extent) == 1.0
         && tile.stages.len() > 1
         && tile.load.place != tile.store.place
         && (start * precision.scalar_bytes()).is_multiple_of(DISCARDED_BYTES)

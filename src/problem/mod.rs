@@ -164,7 +164,7 @@ pub struct Problem {
     pub axes: Vec<Axis>,
     /// Repeated axes other than `batch`; none has length 1.
     pub repeats: Vec<Repeat>,
-    /// The repeated axis whose length is a kernel argument. Its strides are 0 if its length is 1.
+    /// The outermost repeated axis. Its strides are 0 if its length is 1.
     pub batch: Repeat,
     pub input: Side,
     pub output: Side,

@@ -14,7 +14,8 @@ use crate::log;
 use crate::problem::Precision;
 
 const SOURCE: &str = include_str!("../../kernels/probe.cl");
-/// With this cap, the largest group just fits in NVIDIA's 64 Ki registers.
+/// The cap is taken at its word. What is tried is a larger group than the driver admits, which
+/// with this cap just fits in NVIDIA's 64 Ki registers.
 const CAPPED_REGISTERS: u32 = 64;
 const LARGEST_GROUP: u32 = 1024;
 

@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use clFFT::codegen::generate;
 use clFFT::envelope::Envelope;
 use clFFT::error::ErrorKind;
-use clFFT::planner::{Schedule, next_fast_length, plan};
+use clFFT::planner::{Launch, Schedule, candidates, next_fast_length, plan};
 use clFFT::problem::{Kind, Layout, Placement, Precision, Problem, Side};
 use devices::{H100, MIB, PLAIN_H100};
 use fastrand::Rng;
@@ -183,6 +183,16 @@ fn scratch_is_dropped_from_the_cache_only_by_tiles_that_own_its_lines() {
     };
     assert!(discards(C2C, 1 << 20));
     assert!(!discards(R2C, 1 << 21), "a line's mirror image starts in another tile's cache line");
+}
+
+#[test]
+fn scratch_that_ends_in_the_middle_of_a_cache_line_is_never_dropped() {
+    let mut draft = usual(C2C, &[4, 256], 1, false);
+    (draft.input.stored, draft.output.stored) = (Some(vec![4, 241]), Some(vec![4, 97]));
+    let all = candidates(&checked(&draft), &H100, 64).unwrap();
+    let ragged = |launch: &&Launch| launch.passes.last().unwrap().load.terms[0].len == 241;
+    let launches = all.iter().flat_map(|schedule| &schedule.launches).filter(ragged);
+    assert_eq!(launches.flat_map(|launch| &launch.fusion).map(|f| f.discards).max(), Some(false));
 }
 
 #[test]
