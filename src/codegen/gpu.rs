@@ -38,7 +38,7 @@ fn fetch<'a>(
         indices[0] = &indices[0] + block.columns.start;
         Butterfly::fetch(code, frame, number, &indices, Guard::default().below(item, busy))
     };
-    let blocks = Rounds::new(stage.row(), stage.butterflies(), stage.permutes(), items).blocks;
+    let blocks = Rounds::new(stage.rows(), items).blocks;
     let rounds = blocks.iter().flat_map(|b| (0..b.rounds()).map(move |round| (b, round * b.items)));
     let (butterflies, transfers): (Vec<_>, Vec<_>) = rounds.map(round).unzip();
     (butterflies, transfers.concat())

@@ -5,16 +5,15 @@ use super::fusion::DISCARDED_BYTES;
 use super::gpu_model::{Gpu, MOST_REGISTERS};
 use super::pass::{Pass, Radix, Role, Stage, Step};
 use super::radices::operations_per_point;
-use super::rounds::{Block, Rounds};
+use super::rounds::{Block, Rounds, Rows};
 use super::stages::exchange_points;
 use super::tiles::{Strides, filled, tile_count};
 use crate::problem::Precision;
 
 /// What a stage asks for each of its butterflies.
 struct StageDemand {
-    butterflies: u64,
+    rows: Rows,
     legs: u64,
-    row: u64,
     instructions: f64,
     /// As `Profile::accesses`, but for the exchanges.
     accesses: [f64; 3],
@@ -137,9 +136,8 @@ impl StageDemand {
         let (words, legs) = ((precision.complex_bytes() / 4) as f64, stage.legs as f64);
         let indexing = 4.0 * stage.loops.len() as f64 / legs;
         Self {
-            butterflies: stage.butterflies(),
+            rows: stage.rows(),
             legs: stage.legs,
-            row: stage.row(),
             instructions: legs * (arithmetic * words / 2.0 + loads + others + indexing),
             accesses: [loads * words, globals.iter().sum(), permuted * words]
                 .map(|each| legs * each),
@@ -184,7 +182,7 @@ impl Gpu {
         let (mut profile, mut addresses) = (Profile { items, ..demand.base }, 0);
         for stage in &demand.stages {
             let [tables, globals, permuted] = stage.accesses;
-            let dealt = Rounds::new(stage.row, stage.butterflies, permuted > 0.0, items);
+            let dealt = Rounds::new(stage.rows, items);
             let (rounds, regular) = (dealt.count(), dealt.regular);
             let whole = |items: u64| items.next_multiple_of(self.lockstep);
             let slots = |block: &Block| {
@@ -202,7 +200,7 @@ impl Gpu {
             profile.instructions +=
                 slots * (stage.instructions + indexing + stage.exchanges * (turns - 1) as f64);
             // Short lines are permuted with more index arithmetic and more branches.
-            let permuted = permuted * (1.0 + (items as f64 / stage.row as f64).min(1.0));
+            let permuted = permuted * (1.0 + (items as f64 / stage.rows.row as f64).min(1.0));
             let each = [tables, globals, permuted, stage.exchanges * (complex / 4) as f64];
             profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);
         }

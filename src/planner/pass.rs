@@ -207,15 +207,6 @@ impl Stage {
         self.loops.iter().map(|l| l.extent).product()
     }
 
-    /// The butterflies in its fastest loop.
-    pub fn row(&self) -> u64 {
-        self.loops.first().map_or(1, |l| l.extent)
-    }
-
-    pub fn permutes(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Scatter(_) | Step::Gather(_)))
-    }
-
     /// Of a CPU's innermost loop.
     pub fn turns(&self, lanes: u64) -> u64 {
         let turns =

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use super::pass::{Stage, Step};
+
 /// Some columns of all rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
@@ -28,8 +30,35 @@ pub struct Rounds {
     pub regular: bool,
 }
 
+/// What matters of a stage.
+#[derive(Clone, Copy)]
+pub struct Rows {
+    pub row: u64,
+    pub butterflies: u64,
+    /// The most rounds that keeping to rows may take, in quarters of the fewest.
+    pub quarters: u64,
+}
+
+impl Stage {
+    pub fn rows(&self) -> Rows {
+        let permutes = |step: &Step| matches!(step, Step::Scatter(_) | Step::Gather(_));
+        let quarters = match &self.steps[..] {
+            // A copy is there to touch memory without gaps.
+            [] => 0,
+            // In a permutation, the addresses are most of the work.
+            steps if steps.iter().any(permutes) => 5,
+            _ => 4,
+        };
+        Rows {
+            row: self.loops.first().map_or(1, |l| l.extent),
+            butterflies: self.butterflies(),
+            quarters,
+        }
+    }
+}
+
 impl Rounds {
-    pub fn new(row: u64, butterflies: u64, permutes: bool, items: u64) -> Self {
+    pub fn new(Rows { row, butterflies, quarters }: Rows, items: u64) -> Self {
         let cut_at = |cut: u64, regular: bool| {
             let block = |columns: Range<u64>| {
                 let width = columns.end - columns.start;
@@ -40,16 +69,17 @@ impl Rounds {
             Self { blocks: [block(0..cut), block(cut..row)], regular }
         };
         let plain = cut_at(row, false);
-        if row == butterflies || butterflies <= items {
+        if row == butterflies
+            || butterflies <= items
+            || row.max(items).is_multiple_of(row.min(items))
+        {
             return Self { regular: true, ..plain };
         }
         // Unpacking has one more pair than a round number.
         let cuts = if row > items { [row / items * items; 2] } else { [row, row - 1] };
         let waste = |rounds: &Self| (rounds.count(), items - rounds.blocks[0].items);
         let best = cuts.map(|cut| cut_at(cut, true)).into_iter().min_by_key(waste);
-        // In a permutation, the addresses are most of the work.
-        let most = plain.count() + if permutes { plain.count() / 4 } else { 0 };
-        best.filter(|best| best.count() <= most).unwrap_or(plain)
+        best.filter(|best| 4 * best.count() <= quarters * plain.count()).unwrap_or(plain)
     }
 
     pub fn count(&self) -> u64 {
@@ -63,9 +93,12 @@ mod tests {
 
     #[test]
     fn rounds_keep_to_rows_only_if_that_takes_few_more() {
+        let rounds = |row, lines, quarters, items| {
+            Rounds::new(Rows { row, butterflies: row * lines, quarters }, items)
+        };
         let widths = |rounds: Rounds| rounds.blocks.map(|b| (b.columns.end, b.items, b.rounds()));
-        assert_eq!(widths(Rounds::new(257, 8 * 257, false, 128)), [(256, 128, 16), (257, 128, 1)]);
-        assert_eq!(widths(Rounds::new(61, 16 * 61, true, 160))[0], (61, 122, 8));
-        assert!(!Rounds::new(61, 16 * 61, false, 160).regular);
+        assert_eq!(widths(rounds(257, 8, 4, 128)), [(256, 128, 16), (257, 128, 1)]);
+        assert_eq!(widths(rounds(61, 16, 5, 160))[0], (61, 122, 8));
+        assert!(!rounds(61, 16, 4, 160).regular);
     }
 }
