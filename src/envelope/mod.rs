@@ -87,6 +87,8 @@ pub struct Envelope {
     pub lockstep_items: u64,
     /// The register file of one compute unit of a GPU.
     pub register_bytes: u64,
+    /// What an item needs beyond the planner's estimate. It is 0 until a kernel has spilled.
+    pub spare_registers: u64,
     /// The native vector of a CPU: 16, 32 or 64.
     pub vector_bytes: u64,
     /// Private memory that one work-item of a CPU may use.

@@ -100,6 +100,7 @@ pub(super) fn envelope(facts: &Facts) -> Envelope {
         local_bytes: facts.local_bytes,
         lockstep_items: facts.wavefront.filter(|&n| n > 0).unwrap_or(family.lockstep_items),
         register_bytes: family.register_bytes,
+        spare_registers: 0,
         vector_bytes: (4 * facts.native_floats).clamp(16, 64).next_power_of_two(),
         // The other half is for spills, the runtime's frames and thread-local data.
         private_bytes: (family.stack_bytes)().min(2 * MIB) / 2,

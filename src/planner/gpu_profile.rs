@@ -205,10 +205,13 @@ impl Gpu {
             profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);
         }
         let data = profile.held * complex / 4;
-        profile.registers = match self.caps_registers {
-            true => (data * 11).div_ceil(8) + addresses + if demand.convolves { 28 } else { 16 },
-            false => (2 * data + 24).min(MOST_REGISTERS.max(data + data / 4)),
-        };
+        profile.registers = self.spare_registers
+            + match self.caps_registers {
+                true => {
+                    (data * 11).div_ceil(8) + addresses + if demand.convolves { 28 } else { 16 }
+                }
+                false => (2 * data + 24).min(MOST_REGISTERS.max(data + data / 4)),
+            };
         let (exchange, beside) = demand.exchange;
         // Room for some padding against bank conflicts.
         profile.local_bytes = (exchange + exchange / 32) * complex / turns + beside * complex;

@@ -16,6 +16,11 @@ use crate::log;
 use crate::planner::Schedule;
 use crate::problem::{CallbackScope, Placement, Precision, Problem};
 
+/// An item that spills more than this costs a tenth of the speed or more, which is worth compiling
+/// once more with room for so many further registers.
+const HARMLESS_SPILL_BYTES: u64 = 64;
+const SPARE_REGISTERS: u64 = 24;
+
 /// Any number of threads may enqueue it at once.
 pub struct Baked {
     context: Context,
@@ -44,6 +49,11 @@ impl Baked {
             };
             let relied_on = design.schedule.extras;
             let setback = match Self::assemble(&target, &probed, &attempt.problem, design) {
+                Ok(baked) if attempt.envelope.spare_registers == 0 && baked.spills()? => {
+                    log::note(format_args!("a kernel spills; planning again with more registers"));
+                    attempt.envelope.spare_registers = SPARE_REGISTERS;
+                    continue;
+                }
                 Ok(baked) => return Ok(baked),
                 Err(setback) => setback,
             };
@@ -90,6 +100,12 @@ impl Baked {
             design,
             for_write_only: Mutex::new(None),
         })
+    }
+
+    /// Whether the compiler has found the cap on registers much too low.
+    fn spills(&self) -> Result<bool> {
+        Ok(self.schedule().extras.register_cap
+            && lock(&self.launcher).private_bytes(self.program())? > HARMLESS_SPILL_BYTES)
     }
 
     pub fn schedule(&self) -> &Schedule {

@@ -288,6 +288,10 @@ impl KernelObject {
         self.value(device, CL_KERNEL_LOCAL_MEM_SIZE)
     }
 
+    pub fn private_bytes(&self, device: &Device) -> Result<u64> {
+        self.value(device, CL_KERNEL_PRIVATE_MEM_SIZE)
+    }
+
     fn value<T: Plain>(&self, device: &Device, name: cl_uint) -> Result<T> {
         query("clGetKernelWorkGroupInfo", |size, out, needed| {
             // SAFETY: the objects are live, and `out` holds `size` bytes.

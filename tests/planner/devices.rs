@@ -13,6 +13,7 @@ pub const PLAIN_H100: Envelope = Envelope {
     local_bytes: 48 * KIB,
     lockstep_items: 32,
     register_bytes: 256 * KIB,
+    spare_registers: 0,
     vector_bytes: 16,
     private_bytes: 256 * KIB,
     cache_bytes: 50 * MIB,

@@ -269,3 +269,13 @@ fn a_fast_length_is_even_smooth_and_near() {
         }
     }
 }
+
+#[test]
+fn spare_registers_are_taken_from_the_points_that_an_item_holds() {
+    let unused = |device: &Envelope| {
+        let launch = large_batch(C2C, &[625_000], device).launches.remove(0);
+        let held = launch.profiles.iter().map(|profile| profile.held).max().unwrap();
+        launch.registers.unwrap() - 2 * held
+    };
+    assert!(unused(&Envelope { spare_registers: 48, ..H100 }) >= 64);
+}
