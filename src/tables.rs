@@ -97,14 +97,16 @@ impl Table {
                 .map(|i| root(powers[(i / count) as usize] as u128 * (i % count) as u128, *order))
                 .collect(),
             Self::PlanarRoots { order, count, powers } => {
-                let scalar = |at: u64| {
-                    let w = root(
-                        powers[(at / count / 2) as usize] as u128 * (at % count) as u128,
-                        *order,
-                    );
-                    [w.re, w.im][(at / count % 2) as usize]
+                let rows =
+                    &powers[(range.start / count) as usize..range.end.div_ceil(*count) as usize];
+                let row = |&power: &u64| {
+                    let roots = (0..*count).map(|i| root(power as u128 * i as u128, *order));
+                    let (re, im): (Vec<f64>, Vec<f64>) = roots.map(|w| (w.re, w.im)).unzip();
+                    [re, im].concat()
                 };
-                range.map(|i| Complex64::new(scalar(2 * i), scalar(2 * i + 1))).collect()
+                let scalars: Vec<f64> = rows.iter().flat_map(row).collect();
+                let entries = scalars.chunks(2).map(|two| Complex64::new(two[0], two[1]));
+                entries.skip((range.start % count) as usize).take(part.len()).collect()
             }
             Self::Ramp { order, first, step, .. } => {
                 range.map(|i| root((first + step * i) as u128, *order)).collect()

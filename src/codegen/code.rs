@@ -52,7 +52,7 @@ impl<'a> Code<'a> {
 
     /// The type of `count` scalars.
     pub fn vector(&self, count: u64) -> String {
-        let scalar = if self.problem.precision == Precision::Double { "double" } else { "float" };
+        let scalar = self.problem.precision.scalar_name();
         if count == 1 { scalar.into() } else { format!("{scalar}{count}") }
     }
 

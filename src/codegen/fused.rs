@@ -21,9 +21,10 @@ const LINE: u64 = 32;
 
 /// The functions that a fused kernel calls, which the prober also runs.
 pub fn helpers(precision: Precision) -> String {
-    let (scalar, name, register) = match precision {
-        Precision::Single => ("float", "f32", "f"),
-        Precision::Double => ("double", "f64", "d"),
+    let scalar = precision.scalar_name();
+    let (name, register) = match precision {
+        Precision::Single => ("f32", "f"),
+        Precision::Double => ("f64", "d"),
     };
     format!(
         "#define CF_SCALAR {scalar}\n#define CF_PAIR {scalar}2\n\

@@ -204,13 +204,15 @@ impl Gpu {
             let each = [tables, globals, permuted, stage.exchanges * (complex / 4) as f64];
             profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);
         }
+        let legs = demand.stages.iter().map(|stage| stage.legs).fold(1, u64::max);
         let data = profile.held * complex / 4;
         profile.registers = self.spare_registers
             + match self.caps_registers {
                 true => {
                     (data * 11).div_ceil(8) + addresses + if demand.convolves { 28 } else { 16 }
                 }
-                false => (2 * data + 24).min(MOST_REGISTERS.max(data + data / 4)),
+                // Left to itself, a compiler takes a second copy of the largest butterfly.
+                false => (data + legs * complex / 4 + 24).min(MOST_REGISTERS.max(data + data / 4)),
             };
         let (exchange, beside) = demand.exchange;
         // Room for some padding against bank conflicts.

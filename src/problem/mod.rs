@@ -29,6 +29,14 @@ impl Precision {
         }
     }
 
+    /// In OpenCL C.
+    pub fn scalar_name(self) -> &'static str {
+        match self {
+            Self::Single => "float",
+            Self::Double => "double",
+        }
+    }
+
     pub fn complex_bytes(self) -> u64 {
         2 * self.scalar_bytes()
     }

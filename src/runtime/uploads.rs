@@ -91,7 +91,7 @@ fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> 
     let digits = recipe.reorder.iter().copied().filter(|digit| digit.n > 1).collect();
     let mut reorder = complex_problem(working, Vec::new(), digits);
     if n <= u32::MAX.into() {
-        let pair = if precision == Precision::Double { "double2" } else { "float2" };
+        let pair = format!("{}2", precision.scalar_name());
         let source = format!(
             "#define LENGTH {n}u\n#define ENTRY {pair}\n#define CONVERT convert_{pair}\n{FILTER}"
         );
