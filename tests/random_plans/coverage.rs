@@ -127,7 +127,7 @@ const TECHNIQUES: [Technique; 8] = [
 ];
 
 /// Those of fused kernels, which few devices have.
-const FUSIONS: [Technique; 5] = [
+const FUSIONS: [Technique; 6] = [
     ("two fused passes", |_, schedule| any_fused(schedule, |passes, _| passes.len() == 2)),
     ("three fused passes", |_, schedule| any_fused(schedule, |passes, _| passes.len() == 3)),
     // A batch that is too short never comes round.
@@ -138,6 +138,11 @@ const FUSIONS: [Technique; 5] = [
         })
     }),
     ("discard", |_, schedule| any_fused(schedule, |_, fusion| fusion.discards)),
+    // Here tiles are the likeliest to share a cache line.
+    ("discard at an uneven length", |problem, schedule| {
+        let uneven = problem.axes.iter().all(|axis| !axis.n.is_multiple_of(16));
+        uneven && any_fused(schedule, |_, fusion| fusion.discards)
+    }),
     ("pieces within a transform", |_, schedule| {
         any_fused(schedule, |passes, fusion| fusion.batch_block(&passes[0].dims).1 > 1)
     }),

@@ -11,12 +11,13 @@ void plain_await(global uint *done, uint wanted)
 // All ones are a NaN in either precision. Two items may discard one line, so this is atomic.
 void plain_discard(size_t at)
 {
+    // PTX demands the start of a line. Oclgrind reports a write through a null pointer.
+    if (at % 128 != 0)
+        *(volatile global uint *)0 = 0;
     for (uint word = 0; word < 32; word++)
         atomic_xchg((global uint *)(at / 128 * 128) + word, ~0u);
 }
 
-// NVIDIA's barrier orders all memory, whatever its flags.
-#define barrier(flags) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 // The first item may wait for the last one's report. Oclgrind runs items in turn from barrier to
 // barrier, so the last must come first.
 #define cf_item() (uint)(get_local_size(0) - 1 - get_local_id(0))

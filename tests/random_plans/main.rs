@@ -75,7 +75,7 @@ fn every_layout_and_schedule() {
 #[test]
 #[ignore = "needs Oclgrind"]
 fn fused_kernels() {
-    let (options, count) = (Options::from_environment(), variable("PLANS_COUNT").unwrap_or(10));
+    let (options, count) = (Options::from_environment(), variable("PLANS_COUNT").unwrap_or(12));
     let case = |index| random_case(&options, index);
     let Some(mut suite) = Suite::open("fused_kernels", &case) else { return };
     if !Gpu::open().name().contains("Oclgrind") {
