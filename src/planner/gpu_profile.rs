@@ -204,15 +204,23 @@ impl Gpu {
             let each = [tables, globals, permuted, stage.exchanges * (complex / 4) as f64];
             profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);
         }
-        let legs = demand.stages.iter().map(|stage| stage.legs).fold(1, u64::max);
+        // Left to itself, a compiler takes a second copy of the points. In a plain pass whose
+        // rounds are all full, one of the largest butterfly is enough.
+        let full = |stage: &StageDemand| stage.rows.butterflies.is_multiple_of(items);
+        let copied =
+            match !demand.convolves && demand.stages.iter().all(full) && items.is_power_of_two() {
+                true => demand.stages.iter().map(|stage| stage.legs).fold(1, u64::max),
+                false => profile.held,
+            };
         let data = profile.held * complex / 4;
         profile.registers = self.spare_registers
             + match self.caps_registers {
                 true => {
                     (data * 11).div_ceil(8) + addresses + if demand.convolves { 28 } else { 16 }
                 }
-                // Left to itself, a compiler takes a second copy of the largest butterfly.
-                false => (data + legs * complex / 4 + 24).min(MOST_REGISTERS.max(data + data / 4)),
+                false => {
+                    (data + copied * complex / 4 + 24).min(MOST_REGISTERS.max(data + data / 4))
+                }
             };
         let (exchange, beside) = demand.exchange;
         // Room for some padding against bank conflicts.

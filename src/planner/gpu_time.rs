@@ -15,6 +15,8 @@ use super::gpu_profile::Profile;
 const MEMORY_RATE: f64 = 13.2;
 const CACHE_RATE: f64 = 21.0;
 const SOLO_RATE: f64 = 76.3;
+/// Not fitted: the width of its path to the cache, which a small job in few tiles feels.
+const SOLO_CACHE_RATE: f64 = 32.0;
 /// What each run of neighbouring bytes costs on top, as bytes, when it is loaded and stored.
 const MEMORY_RUN_BYTES: [f64; 2] = [8.81, 0.958];
 const CACHE_RUN_BYTES: [f64; 2] = [24.1, 21.8];
@@ -192,7 +194,7 @@ impl Gpu {
             ];
             let tiles = pass.tiles as f64 / self.units as f64;
             busy.iter_mut().zip(each).for_each(|(sum, cycles)| *sum += tiles * cycles);
-            chain += latency;
+            chain += latency + cache / SOLO_CACHE_RATE;
         }
         blend(&[HOST_CYCLES, blend(&busy) + TAIL * chain]) * (1.0 + code / CODE_WORTH)
     }
