@@ -23,7 +23,7 @@ BUILT = $(CARGO_TARGET_DIR)/release/up-to-date
 SOURCES = Cargo.toml Cargo.lock build.rs $(shell find src kernels bench/*.txt)
 
 .PHONY: all help demo examples install uninstall stage deb crate bench \
-	test test-devices test-packaging test-clients test-clients-quick lint clean
+	test test-fused test-devices test-packaging test-clients test-clients-quick lint clean
 .NOTPARALLEL:
 
 all: $(BUILT) ## build the libraries and the clfft tool
@@ -68,13 +68,16 @@ bench: all ## time this library and its peers (CASES="case ...", ARGS="option ..
 	bench/get-peers.sh build/peers
 	"$$CARGO_TARGET_DIR/release/clfft" bench --peers build/peers $(ARGS) $(CASES)
 
-test: ## set up and run the Rust and C tests on PoCL, and fused kernels on Oclgrind
-	@scripts/need.sh build pocl examples c++ test oclgrind
+test: ## set up and run the Rust and C tests on PoCL
+	@scripts/need.sh build pocl examples c++ test
 	$(ON_POCL) cargo test --locked --no-fail-fast
-	PLANS_TIMEOUT=120 scripts/other-devices.sh oclgrind \
-		cargo test --locked --test random_plans -- --ignored fused_kernels
 	$(ON_POCL) $(MAKE) --no-print-directory examples
 	$(ON_POCL) capi-tests/run.sh $(STAGE)
+
+test-fused: ## run the kernels that only NVIDIA gets on Oclgrind
+	@scripts/need.sh build
+	PLANS_TIMEOUT=120 scripts/other-devices.sh oclgrind \
+		cargo test --locked --test random_plans -- --ignored fused_kernels
 
 test-devices: ## run the random plans on Intel's CPU runtime, rusticl and Oclgrind
 	@scripts/need.sh build

@@ -19,7 +19,7 @@
 //!
 //! `options::FEATURES` lists the features, and `ext` stands for those of `clFFT_ext.h`. The ignored
 //! tests are long or need a large device; they run under the `CLFFT_LIMITS` that they are given. The
-//! exception is `fused_kernels`, which `make test` runs on Oclgrind.
+//! exception is `fused_kernels`, which `make test-fused` runs on Oclgrind.
 
 mod callbacks;
 mod case;
