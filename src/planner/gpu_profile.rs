@@ -176,6 +176,21 @@ impl Gpu {
         }
     }
 
+    fn registers(&self, demand: &Demand, profile: &Profile, addresses: u64) -> u64 {
+        let words = self.precision.complex_bytes() / 4;
+        let (data, items) = (profile.held * words, profile.items);
+        if self.caps_registers {
+            return (data * 11).div_ceil(8) + addresses + if demand.convolves { 28 } else { 16 };
+        }
+        // Left to itself, a compiler takes a second copy of the points. In a plain pass whose
+        // rounds are all full, one of the largest butterfly is enough.
+        let full = |stage: &StageDemand| stage.rows.butterflies.is_multiple_of(items);
+        let plain = !demand.convolves && items.is_power_of_two() && demand.stages.iter().all(full);
+        let legs = demand.stages.iter().map(|stage| stage.legs).fold(1, u64::max);
+        let copy = if plain { legs * words } else { data };
+        (data + copy + 24).min(MOST_REGISTERS.max(data + data / 4))
+    }
+
     pub fn profile(&self, demand: &Demand, items: u64, split: bool) -> Profile {
         let complex = self.precision.complex_bytes();
         let turns = 1 + u64::from(split);
@@ -204,24 +219,7 @@ impl Gpu {
             let each = [tables, globals, permuted, stage.exchanges * (complex / 4) as f64];
             profile.accesses.iter_mut().zip(each).for_each(|(sum, words)| *sum += slots * words);
         }
-        // Left to itself, a compiler takes a second copy of the points. In a plain pass whose
-        // rounds are all full, one of the largest butterfly is enough.
-        let full = |stage: &StageDemand| stage.rows.butterflies.is_multiple_of(items);
-        let copied =
-            match !demand.convolves && demand.stages.iter().all(full) && items.is_power_of_two() {
-                true => demand.stages.iter().map(|stage| stage.legs).fold(1, u64::max),
-                false => profile.held,
-            };
-        let data = profile.held * complex / 4;
-        profile.registers = self.spare_registers
-            + match self.caps_registers {
-                true => {
-                    (data * 11).div_ceil(8) + addresses + if demand.convolves { 28 } else { 16 }
-                }
-                false => {
-                    (data + copied * complex / 4 + 24).min(MOST_REGISTERS.max(data + data / 4))
-                }
-            };
+        profile.registers = self.spare_registers + self.registers(demand, &profile, addresses);
         let (exchange, beside) = demand.exchange;
         // Room for some padding against bank conflicts.
         profile.local_bytes = (exchange + exchange / 32) * complex / turns + beside * complex;

@@ -10,12 +10,11 @@ use super::gpu_model::Gpu;
 use super::gpu_profile::Profile;
 
 /// Bytes that a compute unit moves in a cycle: its share of the memory's rate, its share of the
-/// cache's, and from
-/// memory by itself.
+/// cache's, and from memory by itself.
 const MEMORY_RATE: f64 = 13.2;
 const CACHE_RATE: f64 = 21.0;
 const SOLO_RATE: f64 = 76.3;
-/// Not fitted: the width of its path to the cache, which a small job in few tiles feels.
+/// Not fitted: the same from the cache by itself, which a small job in few tiles feels.
 const SOLO_CACHE_RATE: f64 = 32.0;
 /// What each run of neighbouring bytes costs on top, as bytes, when it is loaded and stored.
 const MEMORY_RUN_BYTES: [f64; 2] = [8.81, 0.958];
@@ -40,7 +39,8 @@ const IN_PLACE_CACHE: f64 = 0.934;
 /// The share of a fused launch's scratch that is written back to memory although it is dead.
 const WRITTEN_BACK: f64 = 0.365;
 const INSTRUCTIONS_PER_CYCLE: f64 = 115.0;
-/// For 32 words of each kind in `Profile::accesses`.
+/// For 32 words of each kind in `Profile::accesses`. Permuting is set a fifth above its fit,
+/// which keeps Rader's algorithm from lengths where Bluestein's measures faster.
 const ACCESS_CYCLES: [f64; 4] = [0.0688, 0.837, 2.7, 0.904];
 /// Not fitted, since few candidates spill: the slowdown for the square of the share of its
 /// registers that an item lacks.
