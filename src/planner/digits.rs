@@ -80,12 +80,8 @@ impl Digits<'_> {
 
     /// The index along the line. A digit `i` weighs as in a frequency if `as_frequency(i)`, and
     /// otherwise as in a time, where the first factor is the highest digit.
-    fn index(
-        &self,
-        factors: &[u64],
-        digits: Range<usize>,
-        as_frequency: impl Fn(usize) -> bool,
-    ) -> Linear {
+    fn index(&self, digits: Range<usize>, as_frequency: impl Fn(usize) -> bool) -> Linear {
+        let factors = self.factors();
         let below = |i: usize| if as_frequency(i) { &factors[..i] } else { &factors[i + 1..] };
         Linear(digits.map(|i| (self.base + i, below(i).iter().product())).collect())
     }
@@ -96,8 +92,8 @@ impl Digits<'_> {
     }
 
     fn fold(&self, done: usize, form: Folded) -> Option<Fold> {
-        let digits = (self.base..).zip(self.factors()[..done].iter().copied()).collect();
-        self.folds().then_some(Fold { digits, form })
+        let digits = (self.base..).zip(self.factors()[..done].iter().copied());
+        self.folds().then(|| Fold { digits: digits.collect(), form })
     }
 
     /// Whether its first pass puts the digits in the order of frequency.
@@ -108,7 +104,7 @@ impl Digits<'_> {
     /// Where the points lie once `done` factors are transformed.
     fn position(&self, done: usize) -> Linear {
         let count = self.factors().len();
-        self.index(&self.kept(done), 0..count, |i| match self.split.scheme {
+        self.index(0..count, |i| match self.split.scheme {
             Scheme::Factors { .. } => done > 0 && self.reorders(),
             Scheme::Palindrome => i.min(count - 1 - i) < done,
             Scheme::Bluestein => false,
@@ -117,7 +113,7 @@ impl Digits<'_> {
 
     /// The frequency that the first `done` factors make.
     fn frequency(&self, done: usize) -> Linear {
-        self.index(self.factors(), 0..done, |_| true)
+        self.index(0..done, |_| true)
     }
 
     fn butterflies(&self, digit: usize) -> Radix {

@@ -67,15 +67,14 @@ pub fn work_per_point(n: u64) -> f64 {
 /// real lines take twice the work.
 pub fn next_fast_length(n: u64, envelope: &Envelope) -> u64 {
     const CANDIDATES: usize = 32;
+    if n <= 1 {
+        return 1;
+    }
     // A CPU has less arithmetic to spare.
     let moving = OPERATIONS_PER_MOVE / if envelope.mapping == Mapping::Cpu { 4.0 } else { 1.0 };
     let halves = smooth_numbers(n.div_ceil(2), &[2, 3, 5, 7]).into_iter().take(CANDIDATES);
     let costed: Vec<(u64, f64)> =
         halves.map(|half| (2 * half, half as f64 * (moving + work_per_point(2 * half)))).collect();
     let best = costed.iter().map(|length| length.1).fold(f64::INFINITY, f64::min);
-    costed
-        .iter()
-        .find(|length| length.1 <= 1.02 * best)
-        .filter(|_| n > 1)
-        .map_or(1, |length| length.0)
+    costed.iter().find(|length| length.1 <= 1.02 * best).map_or(1, |length| length.0)
 }

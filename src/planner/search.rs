@@ -230,11 +230,11 @@ impl Search<'_> {
 pub fn candidates(problem: &Problem, envelope: &Envelope, count: usize) -> Result<Vec<Schedule>> {
     let whole = sliced_along_batch(problem, envelope, count);
     let fits = whole.as_ref().is_ok_and(|found| found[0].scratch_bytes <= MOST_SLICED_SCRATCH);
-    let mut inner = problem.clone();
-    match inner.repeats.pop() {
+    match problem.repeats.last() {
         // One entry of the batch is too much, so slices are cut from the next repeated axis.
-        Some(next) if !fits && problem.placement != Placement::Overlapping => {
-            inner.batch = next;
+        Some(&next) if !fits && problem.placement != Placement::Overlapping => {
+            let mut inner = Problem { batch: next, ..problem.clone() };
+            inner.repeats.pop();
             let mut found = candidates(&inner, envelope, count)?;
             found.iter_mut().for_each(|schedule| schedule.sliced_axis += 1);
             Ok(found)
