@@ -11,6 +11,9 @@ use crate::error::{Error, Result};
 use crate::problem::Precision;
 use crate::tables::Table;
 
+/// An item that spills more than this costs a tenth of the speed or more.
+const HARMLESS_SPILL_BYTES: u64 = 64;
+
 /// Why a schedule cannot be used, as far as another might do better.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Setback {
@@ -28,6 +31,8 @@ pub(super) enum Setback {
         wanted: u64,
         most: u64,
     },
+    /// An item keeps so many bytes in memory, since the cap on its registers is too low.
+    Spill(u64),
     Other(Error),
 }
 
@@ -46,6 +51,7 @@ pub(super) struct Assembly<'a> {
     pub transforms: u64,
     pub program: &'a Program,
     pub relies_on: Extras,
+    pub may_spill: bool,
 }
 
 fn tables(kernel: &Kernel) -> impl Iterator<Item = &Table> {
@@ -131,7 +137,13 @@ impl Assembly<'_> {
         // The probe's kernel had the driver's own few bytes on top of its array, too.
         let most = large.map_or(envelope.local_bytes, |bytes| bytes + 16);
         let wanted = step.object().local_bytes(&target.device)?;
-        if wanted > most { Err(Setback::Local { wanted, most }) } else { Ok(()) }
+        if wanted > most {
+            return Err(Setback::Local { wanted, most });
+        }
+        // A callback's private memory is not ours to judge.
+        let judged = self.relies_on.register_cap && !self.may_spill && !kernel.has_callback;
+        let spilled = if judged { step.object().private_bytes(&target.device)? } else { 0 };
+        if spilled > HARMLESS_SPILL_BYTES { Err(Setback::Spill(spilled)) } else { Ok(()) }
     }
 }
 

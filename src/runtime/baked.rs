@@ -16,11 +16,6 @@ use crate::log;
 use crate::planner::Schedule;
 use crate::problem::{CallbackScope, Placement, Precision, Problem};
 
-/// An item that spills more than this costs a tenth of the speed or more, which is worth compiling
-/// once more with room for so many further registers.
-const HARMLESS_SPILL_BYTES: u64 = 64;
-const SPARE_REGISTERS: u64 = 24;
-
 /// Any number of threads may enqueue it at once.
 pub struct Baked {
     context: Context,
@@ -48,12 +43,10 @@ impl Baked {
                 Err(error) => return Err(last_failure.unwrap_or(error)),
             };
             let relied_on = design.schedule.extras;
-            let setback = match Self::assemble(&target, &probed, &attempt.problem, design) {
-                Ok(baked) if attempt.envelope.spare_registers == 0 && baked.spills()? => {
-                    log::note(format_args!("a kernel spills; planning again with more registers"));
-                    attempt.envelope.spare_registers = SPARE_REGISTERS;
-                    continue;
-                }
+            // One try with more registers is enough.
+            let may_spill = attempt.envelope.spare_registers > 0;
+            let built = Self::assemble(&target, &probed, &attempt.problem, design, may_spill);
+            let setback = match built {
                 Ok(baked) => return Ok(baked),
                 Err(setback) => setback,
             };
@@ -74,7 +67,7 @@ impl Baked {
     ) -> Result<Self> {
         let target = Target::new(context, device)?;
         let probed = target.facts.envelope()?;
-        Self::assemble(&target, &probed, problem, Design::new(schedule, problem).into())
+        Self::assemble(&target, &probed, problem, Design::new(schedule, problem).into(), true)
             .map_err(|setback| Attempt::new(problem.clone(), probed).error(setback))
     }
 
@@ -83,6 +76,7 @@ impl Baked {
         envelope: &Envelope,
         problem: &Problem,
         design: Arc<Design>,
+        may_spill: bool,
     ) -> std::result::Result<Self, Setback> {
         let Design { schedule, program } = &*design;
         if program.kernels.is_empty() || program.slice == 0 {
@@ -91,7 +85,8 @@ impl Baked {
         let transforms = program.slices(problem).next().map_or(1, |slice| slice.count);
         let (precision, relies_on) = (problem.precision, schedule.extras);
         let steps =
-            Assembly { target, envelope, precision, transforms, program, relies_on }.steps()?;
+            Assembly { target, envelope, precision, transforms, program, relies_on, may_spill }
+                .steps()?;
         Ok(Self {
             context: target.context.clone(),
             device: target.device.clone(),
@@ -100,12 +95,6 @@ impl Baked {
             design,
             for_write_only: Mutex::new(None),
         })
-    }
-
-    /// Whether the compiler has found the cap on registers much too low.
-    fn spills(&self) -> Result<bool> {
-        Ok(self.schedule().extras.register_cap
-            && lock(&self.launcher).private_bytes(self.program())? > HARMLESS_SPILL_BYTES)
     }
 
     pub fn schedule(&self) -> &Schedule {

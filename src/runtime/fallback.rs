@@ -13,6 +13,8 @@ const MOST_ATTEMPTS: u32 = 16;
 /// Some compilers refuse a kernel that is too large. One that still fails at a quarter of the
 /// limits has some other fault.
 const MOST_BLIND_ATTEMPTS: u32 = 2;
+/// What an item gets on top of its estimate, once a kernel has spilled.
+const SPARE_REGISTERS: u64 = 24;
 
 /// A problem and an envelope, changed after each setback.
 pub(super) struct Attempt {
@@ -37,6 +39,7 @@ impl Attempt {
         let envelope = &mut self.envelope;
         match &setback {
             Setback::Extras(working) => envelope.extras = envelope.extras.common(*working),
+            Setback::Spill(_) => envelope.spare_registers = SPARE_REGISTERS,
             Setback::Group { most, .. } => {
                 envelope.max_group = envelope.max_group.min(*most).max(1)
             }
@@ -109,6 +112,9 @@ impl Attempt {
             Setback::Extras(working) => Error::not_implemented(format!(
                 "the schedule relies on more than this device's {working:?}"
             )),
+            Setback::Spill(bytes) => {
+                Error::opencl(CL_OUT_OF_RESOURCES, format!("a kernel spills {bytes} bytes"))
+            }
             Setback::Group { wanted, most } => Error::opencl(
                 CL_INVALID_WORK_GROUP_SIZE,
                 format!("a kernel needs groups of {wanted} items, but can have only {most}"),

@@ -87,14 +87,6 @@ impl Launcher {
         Self { target: target.clone(), steps, pool, counter_words, enqueues: 0 }
     }
 
-    /// The most memory that an item of one of our own kernels has besides its registers.
-    pub fn private_bytes(&self, program: &Program) -> Result<u64> {
-        let mut ours = self.steps.iter().zip(&program.kernels).filter(|pair| !pair.1.has_callback);
-        ours.try_fold(0, |most, (step, _)| {
-            Ok(step.object.private_bytes(&self.target.device)?.max(most))
-        })
-    }
-
     /// # Safety
     /// As for `Baked::enqueue`, and `program` is the one that the steps were made from.
     pub unsafe fn enqueue(

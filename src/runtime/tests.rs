@@ -70,8 +70,15 @@ fn slices_offsets_and_counters_hold_over_many_enqueues() {
     let batch = Repeat { n: 5, in_stride: 3, out_stride: 2 };
     let problem = Problem { batch, ..complex_problem(precision, vec![], vec![]) };
     let (transforms, relies_on) = (2, Extras::default());
-    let assembly =
-        Assembly { target: &target, envelope, precision, transforms, program: &program, relies_on };
+    let assembly = Assembly {
+        target: &target,
+        envelope,
+        precision,
+        transforms,
+        program: &program,
+        relies_on,
+        may_spill: true,
+    };
     let mut launcher = Launcher::new(&target, &program, assembly.steps().unwrap());
     let queues = [(); 2].map(|()| PrivateQueue::new(&target.context, &target.device).unwrap());
     let buffer = |words: Vec<i32>| {
@@ -221,6 +228,8 @@ fn a_misfit_narrows_only_the_limit_that_it_broke() {
     assert_eq!(attempt.envelope.max_group, 256);
     assert!(attempt.retreat(Setback::Group { wanted: 512, most: 256 }, none).is_err());
     let error = Error::opencl(CL_OUT_OF_HOST_MEMORY, "no memory");
+    attempt.retreat(Setback::Spill(200), ALL).unwrap();
+    assert!(attempt.envelope.spare_registers > 0);
     let shortage = Setback::Build { error: error.clone(), has_callback: false };
     assert_eq!(attempt.retreat(shortage, ALL), Err(error));
 }
