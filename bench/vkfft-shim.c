@@ -4,7 +4,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include "vkFFT.h"
 
-enum { SHIM_C2C, SHIM_R2C, SHIM_C2R, SHIM_CONVOLUTION, SHIM_DCT2 };
+enum { SHIM_C2C, SHIM_R2C, SHIM_C2R, SHIM_CONVOLUTION, SHIM_DCT2, SHIM_DCT3 };
 
 typedef struct {
     uint64_t kind, scalar_bytes, rank, lengths[3], batch, in_place;
@@ -222,7 +222,7 @@ static VkFFTResult initialize(shim_plan *plan) {
     }
     VkFFTConfiguration config = along(plan, 0, job->rank);
     config.performR2C = job->kind == SHIM_R2C || backward;
-    config.performDCT = job->kind == SHIM_DCT2 ? 2 : 0;
+    config.performDCT = job->kind == SHIM_DCT2 ? 2 : job->kind == SHIM_DCT3 ? 3 : 0;
     config.inverseReturnToInputBuffer = backward;
     return add_step(plan, config, backward);
 }

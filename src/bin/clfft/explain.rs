@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context, Result};
+use clFFT::problem::Problem;
 use clFFT::{codegen, planner};
 
 use crate::case::job::Job;
@@ -40,20 +41,21 @@ pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
         let placement = if job.in_place { "in place" } else { "out of place" };
         writeln!(out, "\n{}: batch {}, {placement}", job.case, job.batch)?;
         writeln!(out, "{}", schedule.to_string().trim_end())?;
-        describe(&codegen::generate(&schedule, &problem), problem.batch.n, options.source, out)?;
+        describe(&codegen::generate(&schedule, &problem), &problem, options.source, out)?;
     }
     Ok(())
 }
 
 fn describe(
     program: &codegen::Program,
-    batch: u64,
+    problem: &Problem,
     source: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let slice = program.slice.clamp(1, batch);
-    if slice < batch {
-        writeln!(out, "slices: {} of at most {slice} transforms", batch.div_ceil(slice))?;
+    let slice = program.slices(problem).next().map_or(1, |first| first.count);
+    let slices = program.slices(problem).count();
+    if slices > 1 {
+        writeln!(out, "slices: {slices} of at most {slice} transforms")?;
     }
     for (number, kernel) in (1..).zip(&program.kernels) {
         let (groups, items) = (kernel.grid.groups(slice), kernel.group_size);

@@ -20,7 +20,7 @@ use clap::Parser;
 
 const CASE_HELP: &str = "\
 A case is KIND:PRECISION:LENGTHS[:BATCH][+VARIANT...], such as r2c:f32:1920x1080:4+inplace.
-  KIND       c2c, r2c, c2r, conv, rconv (real convolution) or dct2
+  KIND       c2c, r2c, c2r, conv, rconv (real convolution), dct2 or dct3
   PRECISION  f32, f64, or f16 for half storage
   LENGTHS    one to three, fastest axis first, joined by x
   BATCH      a count, or the input's size in KiB, MiB or GiB

@@ -90,6 +90,7 @@ fn weight(kind: Kind, n: u64, k: u64, x: u64) -> Complex64 {
     match kind {
         Kind::C2r => root(k * x, n).conj(),
         Kind::Dct2 => root(k * (2 * x + 1), 4 * n),
+        Kind::Dct3 => root(x * (2 * k + 1), 4 * n),
         _ => root(k * x, n),
     }
 }
@@ -128,7 +129,7 @@ fn sum_blocks(job: &Job, samples: &[Sample], blocks: Range<u64>) -> Vec<Complex6
         [steps.map(|z| z.re), steps.map(|z| z.im)]
     };
     let tables: Vec<Block> = samples.iter().map(steps_of).collect();
-    let fold = |z: Complex64| if kind == Kind::Dct2 { (2.0 * z.re).into() } else { z };
+    let fold = |z: Complex64| if kind.is_dct() { (2.0 * z.re).into() } else { z };
 
     let input = Input::of(job);
     // Kahan's summation: each sum, and what rounding has added to it.
@@ -141,6 +142,9 @@ fn sum_blocks(job: &Job, samples: &[Sample], blocks: Range<u64>) -> Vec<Complex6
         for (i, x) in (start[0]..).take(count).enumerate() {
             // A stored Hermitian entry also stands for its mirror image.
             let times = if side.hermitian && x != 0 && 2 * x != lengths[0] { 2.0 } else { 1.0 };
+            // A DCT-III counts the first entry along each axis half.
+            let firsts = [x].iter().chain(&start[1..]).filter(|&&x| x == 0).count();
+            let times = if kind == Kind::Dct3 { 0.5f64.powi(firsts as i32) } else { times };
             let [re, im] = input.element(first + i as u64 * side.strides[0]);
             (values[0][i], values[1][i]) = (re * times, im * times);
         }

@@ -23,18 +23,24 @@ pub enum Kind {
     Convolution,
     RealConvolution,
     Dct2,
+    Dct3,
 }
 
-const KINDS: [(&str, Kind); 6] = [
+const KINDS: [(&str, Kind); 7] = [
     ("c2c", Kind::C2c),
     ("r2c", Kind::R2c),
     ("c2r", Kind::C2r),
     ("conv", Kind::Convolution),
     ("rconv", Kind::RealConvolution),
     ("dct2", Kind::Dct2),
+    ("dct3", Kind::Dct3),
 ];
 
 impl Kind {
+    pub fn is_dct(self) -> bool {
+        matches!(self, Self::Dct2 | Self::Dct3)
+    }
+
     pub fn convolves(self) -> bool {
         matches!(self, Self::Convolution | Self::RealConvolution)
     }
@@ -182,7 +188,7 @@ impl Case {
     fn check_variant(&self, variant: Variant) -> Result<()> {
         use {Kind::*, Variant::*};
         let (fits, needs) = match variant {
-            Planar => (!matches!(self.kind, RealConvolution | Dct2), "a complex side"),
+            Planar => (!matches!(self.kind, RealConvolution | Dct2 | Dct3), "a complex side"),
             Apart => (self.kind == C2c, "c2c; the other kinds are out of place already"),
             InPlace => (
                 matches!(self.kind, R2c | C2r) && !self.has(Planar) && !self.has(Columns),

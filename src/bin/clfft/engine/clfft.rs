@@ -190,8 +190,9 @@ impl Plan<'_> {
         if case.scalar == Scalar::F16 {
             library.check(clfftExtSetPlanStorage(plan, CLFFT_EXT_HALF, CLFFT_EXT_HALF))?;
         }
-        if case.kind == Kind::Dct2 {
-            let kinds = vec![CLFFT_EXT_DCT2; rank as usize];
+        if case.kind.is_dct() {
+            let kind = if case.kind == Kind::Dct2 { CLFFT_EXT_DCT2 } else { CLFFT_EXT_DCT3 };
+            let kinds = vec![kind; rank as usize];
             // SAFETY: there are `rank` kinds.
             library.check(unsafe { clfftExtSetPlanTrig(plan, rank, kinds.as_ptr()) })?;
         }

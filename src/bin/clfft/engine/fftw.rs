@@ -12,6 +12,7 @@ use crate::case::job::Job;
 use crate::case::{Kind, Scalar};
 
 const FFTW_MEASURE: c_uint = 0;
+const FFTW_REDFT01: c_int = 4;
 const FFTW_REDFT10: c_int = 5;
 
 type Handle = *mut c_void;
@@ -99,8 +100,9 @@ impl Engine for Fftw {
                     Kind::C2c => (api.plan_guru64_dft)(rank, axes, 1, batch, from, to, sign, flags),
                     Kind::R2c => (api.plan_guru64_dft_r2c)(rank, axes, 1, batch, from, to, flags),
                     Kind::C2r => (api.plan_guru64_dft_c2r)(rank, axes, 1, batch, from, to, flags),
-                    Kind::Dct2 => {
-                        let kinds = [FFTW_REDFT10; 3];
+                    Kind::Dct2 | Kind::Dct3 => {
+                        let kinds =
+                            [if case.kind == Kind::Dct2 { FFTW_REDFT10 } else { FFTW_REDFT01 }; 3];
                         (api.plan_guru64_r2r)(rank, axes, 1, batch, from, to, kinds.as_ptr(), flags)
                     }
                     Kind::Convolution | Kind::RealConvolution => bail!("FFTW does not convolve"),

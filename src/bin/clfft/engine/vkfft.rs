@@ -88,6 +88,7 @@ impl Engine for Vkfft {
                 Kind::C2r => 2,
                 Kind::Convolution => 3,
                 Kind::Dct2 => 4,
+                Kind::Dct3 => 5,
                 Kind::RealConvolution => bail!("the shim has no real convolution"),
             },
             scalar_bytes: case.scalar.bytes(),
