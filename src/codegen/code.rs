@@ -29,6 +29,8 @@ pub struct Code<'a> {
     pub packed: Vec<Table>,
     /// Counts the stages that should not share what they read from tables.
     pub readers: u64,
+    /// As `Launch::computes_roots`.
+    pub computes_roots: bool,
     /// The id of each expression that has a variable, for each open block.
     scopes: Vec<HashMap<String, usize>>,
     last_id: usize,
@@ -45,6 +47,7 @@ impl<'a> Code<'a> {
             arrays: Vec::new(),
             packed: Vec::new(),
             readers: 0,
+            computes_roots: false,
             scopes: vec![HashMap::new()],
             last_id: 0,
         }
@@ -142,10 +145,11 @@ impl<'a> Code<'a> {
         self.integer(&expression, [index.min().min(most), most], index.is_uniform())
     }
 
-    /// The quotient and remainder of an index that is not negative.
+    /// The quotient, rounded down, and the remainder.
     pub fn div_rem(&mut self, index: &Index, divisor: u64) -> (Index, Index) {
         let by = divisor as i64;
-        let whole = index.terms(|_, factor| factor % by == 0) + index.constant / by * by;
+        let multiples = index.terms(|_, factor| factor % by == 0);
+        let whole = &multiples + (index - &multiples).min().div_euclid(by) * by;
         let rest = index - &whole;
         if rest.max() < by {
             return (whole.divided(by), rest);

@@ -9,8 +9,8 @@ use super::program::Arg;
 use super::tile::{Position, Tile};
 use super::transfer::{Array, Hint, Target, Transfer, Way};
 use super::value::Complex;
-use crate::planner::access::Place;
-use crate::planner::pass::{Pass, Permutation, Step, tile_extents};
+use crate::planner::access::{Place, Tap};
+use crate::planner::pass::{Pass, Permutation, Reals, Step, tile_extents};
 use crate::tables::Table;
 
 const EXCHANGES: &str = "cf_exchanges";
@@ -88,6 +88,22 @@ impl<'a> Frame<'a> {
                 let (position, guard) = permuted(code, permutation, position, guard);
                 transfers.extend(self.exchanges[gap].transfers(&self.array, &position, guard, z));
                 transfers
+            }
+            (Some(gap), Way::Load, Some(Step::Collect(reals)))
+            | (Some(gap), Way::Store, Some(Step::Spread(reals))) => {
+                let (Reals { dim, term, .. }, index) = (reals, &position[reals.dim][0]);
+                let of_tap = |tap: &Tap| {
+                    let (mut position, element) = (position.clone(), index * tap.step + tap.first);
+                    let guard = guard.clone().below(index, term.len).and(element.clone());
+                    position[*dim][0] = element;
+                    let re = z.parts()[tap.part].times(tap.sign());
+                    let alone = Complex { re, ..Complex::default() };
+                    self.exchanges[gap]
+                        .transfers(&self.array, &position, guard, &alone)
+                        .into_iter()
+                        .next()
+                };
+                term.taps.iter().filter_map(of_tap).collect()
             }
             (Some(gap), ..) => self.exchanges[gap].transfers(&self.array, position, guard, z),
         }

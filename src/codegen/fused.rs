@@ -74,7 +74,8 @@ pub fn kernel(code: &mut Code, launch: &Launch, fusion: &Fusion, slice: u64) -> 
     let counters = Counters::new(code, launch.passes.len() as u64, most_pieces);
     let count = batch_count(code);
     let pieces = code.div_rem(&(count + (transforms - 1)), transforms).0 * pieces_per_block;
-    let end = (&pieces + tickets.extra_rounds()) * tickets.round();
+    let tickets_for = |pieces: Index| (pieces + tickets.extra_rounds()) * tickets.round();
+    let end = tickets_for(pieces.clone());
 
     code.line("local uint cf_shared;");
     code.line("uint cf_drawn, cf_ticket;");
@@ -82,8 +83,8 @@ pub fn kernel(code: &mut Code, launch: &Launch, fusion: &Fusion, slice: u64) -> 
     counters.share(code, &end);
     code.line(format_args!("cf_clear({}, {});", counters.set("~cf_ticket"), counters.in_set));
     code.block(format_args!("while ((cf_ticket & 0x7fffffff) < (uint)({end}))"), |code| {
-        let most = (most_pieces + tickets.extra_rounds()) * tickets.round();
-        let ticket = code.integer("cf_ticket & 0x7fffffff", [0, most as i64], true);
+        let most = tickets_for(most_pieces.into()).constant;
+        let ticket = code.integer("cf_ticket & 0x7fffffff", [0, most], true);
         let (round, place) = code.div_rem(&ticket, tickets.round());
         // Reporting waits for the stores, so the last item does it while the first goes on. Even
         // in one warp both make progress, on the devices that get fused kernels.
@@ -149,15 +150,15 @@ fn tile(
         let transforms = fusion.batch_block(&pass.dims).0;
         site.in_scratch = site.tile.moved(&((code.div_rem(&piece, ring).1 - &piece) * transforms));
     }
-    if number > 0 {
-        wait(code, number - 1, piece.clone());
-        code.line("barrier(CLK_GLOBAL_MEM_FENCE);");
-    }
     gpu::pass(code, launch, pass, site, |code, moment| match (moment, fusion.ring) {
+        (Moment::Opening, _) if number > 0 => {
+            wait(code, number - 1, piece.clone());
+            code.line("barrier(CLK_GLOBAL_MEM_FENCE);");
+        }
         // The first pass may overwrite a piece of the ring only once the last has left it.
         (Moment::Loaded, Some(ring)) if number == 0 => wait(code, last, &piece - ring),
-        (Moment::Loaded, _) => {}
         (Moment::LastStage, _) => counters.draw(code),
+        _ => {}
     });
     if number < last || fusion.ring.is_some() {
         code.line(format_args!("cf_finished = {};", counters.of(number, &piece)));

@@ -17,6 +17,25 @@ struct Element {
     parts: Vec<(usize, Real)>,
 }
 
+/// As `Alignment::pairs`, if that concerns this access.
+fn pairs(tile: &Tile, access: &Access) -> Option<u64> {
+    tile.pairs.filter(|_| access.edge && access.place == Place::Output)
+}
+
+/// The caller's offset, or its even part if the pairs see to the rest.
+fn start(code: &mut Code, tile: &Tile, access: &Access) -> Index {
+    let offset = match access.place {
+        Place::Input => code.number(Number::InputOffset),
+        Place::Output => code.number(Number::OutputOffset),
+        _ => return Index::default(),
+    };
+    let range = [0, SIZE_LIMIT as i64];
+    match pairs(tile, access) {
+        Some(_) => code.integer(&format!("{offset} >> 1"), range, true) * 2,
+        None => code.integer(&offset, range, true),
+    }
+}
+
 fn elements(
     code: &mut Code,
     tile: &Tile,
@@ -25,7 +44,7 @@ fn elements(
     mut guard: Guard,
     z: &Complex,
 ) -> Vec<Element> {
-    let mut offset = Index::default();
+    let (mut offset, mut transform) = (Index::default(), Index::default());
     let mut tapped = None;
     for term in &access.terms {
         let index = tile.index(code, &term.index, position);
@@ -35,10 +54,12 @@ fn elements(
             guard = guard.within(&index, term.len);
         }
         match (&term.taps[..], &term.fold) {
+            ([], None) if batch => transform = index * term.stride,
             ([], None) => offset = offset + index * term.stride,
             _ => tapped = Some((term, index)),
         }
     }
+    let offset = transform + code.rotated(access, offset) + start(code, tile, access);
     let part = |part: usize, sign: f64| (part, z.parts()[part].times(sign));
     let Some((term, index)) = tapped else {
         let count = if access.layout == Layout::Real { 1 } else { 2 };
@@ -75,11 +96,21 @@ fn elements(
         }
         return found;
     }
-    let tap = |tap: &Tap| {
-        let parts = vec![part(tap.part, if tap.negate { -1.0 } else { 1.0 })];
+    let tap = |tap: &Tap, guard: &Guard| {
+        let parts = vec![part(tap.part, tap.sign())];
         element(&index * tap.step + tap.first, guard.clone(), parts)
     };
-    term.taps.iter().map(tap).collect()
+    let Some(n) = pairs(tile, access) else {
+        return term.taps.iter().map(|each| tap(each, &guard)).collect();
+    };
+    let delayed = [Tap::real(0, 2), Tap::imaginary(-1, 2), Tap::imaginary(n as i64 - 1, 2)];
+    let parity = code.output_parity();
+    let of_parity = |(taps, odd): (&[Tap], u64)| {
+        let guard = guard.clone().within(&(&parity - odd), 1);
+        let elements = taps.iter().map(|each| tap(each, &guard));
+        elements.map(|each| Element { offset: each.offset + odd, ..each }).collect::<Vec<_>>()
+    };
+    [(&term.taps[..], 0), (&delayed[..], 1)].into_iter().flat_map(of_parity).collect()
 }
 
 /// The buffer that holds part `part` of planar data, or all of any other.
@@ -123,12 +154,7 @@ fn callback(code: &mut Code, access: &Access) -> Option<Call> {
 }
 
 fn scalars(code: &mut Code, access: &Access, element: Element) -> Vec<Transfer> {
-    let Element { mut offset, guard, parts } = element;
-    let callers = [(Place::Input, Number::InputOffset), (Place::Output, Number::OutputOffset)];
-    if let Some((_, number)) = callers.into_iter().find(|caller| caller.0 == access.place) {
-        let start = code.number(number);
-        offset = offset + code.integer(&start, [0, SIZE_LIMIT as i64], true);
-    }
+    let Element { offset, guard, parts } = element;
     if let Some(call) = callback(code, access) {
         let (part, values) = (parts[0].0, parts.into_iter().map(|part| part.1).collect());
         return vec![Transfer { target: Target::Callback(call), offset, guard, values, part }];

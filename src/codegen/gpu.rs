@@ -3,16 +3,15 @@
 use std::iter::once;
 
 use super::code::Code;
+use super::discard::discard;
 use super::exchange::Exchange;
 use super::frame::{Frame, Site};
 use super::index::{Guard, Index};
 use super::stage::Butterfly;
-use super::tile::Position;
-use super::transfer::{Target, Transfer, Way, perform};
+use super::transfer::{Transfer, Way, perform};
 use super::value::Complex;
 use crate::planner::Launch;
-use crate::planner::fusion::DISCARDED_BYTES;
-use crate::planner::pass::{Pass, Workers};
+use crate::planner::pass::{Pass, Stage, Workers};
 use crate::planner::rounds::{Block, Rounds};
 use crate::planner::stages::exchange_points;
 
@@ -30,13 +29,21 @@ fn fetch<'a>(
     items: u64,
 ) -> (Vec<Butterfly<'a>>, Vec<Transfer>) {
     let stage = &frame.pass.stages[number];
+    let shift = frame.pass.alignment.stores.filter(|_| number + 1 == frame.pass.stages.len());
     let round = |(block, first): (&Block, u64)| {
         let busy = block.items.min(block.butterflies - first);
         let outer = stage.loops.iter().skip(1).map(|l| l.extent);
         let extents = once(block.columns.end - block.columns.start).chain(outer);
         let mut indices = code.digits(&(item.up_to(busy - 1) + first), extents);
         indices[0] = &indices[0] + block.columns.start;
-        Butterfly::fetch(code, frame, number, &indices, Guard::default().below(item, busy))
+        let ahead = shift.map(|shift| &indices[0] - code.phase(shift.phase));
+        if let Some(ahead) = &ahead {
+            indices[0] = code.wrapped(ahead.clone(), &stage.loops[0].extent.into());
+        }
+        let active = Guard::default().below(item, busy);
+        let (mut butterfly, loads) = Butterfly::fetch(code, frame, number, &indices, active);
+        butterfly.ahead = ahead.filter(|ahead| ahead.min() < 0);
+        (butterfly, loads)
     };
     let blocks = Rounds::new(stage.rows(), items).blocks;
     let rounds = blocks.iter().flat_map(|b| (0..b.rounds()).map(move |round| (b, round * b.items)));
@@ -49,27 +56,32 @@ fn compute(code: &mut Code, butterfly: &mut Butterfly) {
     if butterfly.active.always() {
         return butterfly.compute(code);
     }
-    let names: Vec<_> = (0..2 * butterfly.values.len()).map(|_| code.fresh_name()).collect();
     // Some compilers go wrong if an undefined value crosses a barrier, used or not.
-    code.line(format_args!("{} {} = 0;", code.value_type(), names.join(" = 0, ")));
+    let results = code.variables(&vec![Complex::default(); butterfly.values.len()]);
     code.when(&butterfly.active.clone(), |code| {
         butterfly.compute(code);
-        let parts = butterfly.values.iter_mut().flat_map(|z| [&mut z.re, &mut z.im]);
-        for (part, name) in parts.zip(names) {
-            code.line(format_args!("{name} = {};", code.expression(part)));
-            *part = name.into();
-        }
+        code.assign(&results, &butterfly.values);
     });
+    butterfly.values = results;
 }
 
 /// Computes `butterflies`, and gives what delivers their results.
 fn finish(code: &mut Code, mut butterflies: Vec<Butterfly>) -> Vec<Transfer> {
-    butterflies.iter_mut().for_each(|butterfly| compute(code, butterfly));
+    for butterfly in &mut butterflies {
+        compute(code, butterfly);
+        butterfly.shift_legs(code);
+    }
     butterflies.iter().flat_map(|butterfly| butterfly.deliver(code)).collect()
 }
 
 /// Hands one stage's results to the next. With `split`, the two parts take turns.
-fn exchange(code: &mut Code, stores: &[Transfer], loads: &[Transfer], split: bool, first: bool) {
+fn exchange(
+    code: &mut Code,
+    [stores, loads]: [&[Transfer]; 2],
+    next: &mut Butterfly,
+    split: bool,
+    first: bool,
+) {
     let turns: &[&[usize]] = if split { &[&[0], &[1]] } else { &[&[0, 1]] };
     for (turn, parts) in turns.iter().enumerate() {
         let of_turn = |transfer: &&Transfer| parts.contains(&transfer.part);
@@ -78,6 +90,9 @@ fn exchange(code: &mut Code, stores: &[Transfer], loads: &[Transfer], split: boo
             code.line("barrier(CLK_LOCAL_MEM_FENCE);");
         }
         perform(code, stores.iter().filter(of_turn).cloned(), Way::Store);
+        if turn + 1 == turns.len() {
+            next.load_twiddles(code);
+        }
         // In place, an item will store where another has loaded.
         let global = if opening { " | CLK_GLOBAL_MEM_FENCE" } else { "" };
         code.line(format_args!("barrier(CLK_LOCAL_MEM_FENCE{global});"));
@@ -85,33 +100,11 @@ fn exchange(code: &mut Code, stores: &[Transfer], loads: &[Transfer], split: boo
     }
 }
 
-/// Tells the cache to drop the lines that the tile has loaded.
-fn discard(code: &mut Code, frame: &Frame, item: &Index, items: u64) {
-    let (Pass { dims, load, .. }, precision) = (frame.pass, code.problem.precision);
-    let mut order: Vec<usize> = (0..dims.len()).collect();
-    order.sort_by_key(|&dim| load.byte_stride(dim, precision));
-    let in_line = DISCARDED_BYTES / load.unit_bytes(precision);
-    let lines = dims.iter().map(|dim| dim.tile).product::<u64>() / in_line;
-    for first in (0..lines).step_by(items as usize) {
-        let busy = items.min(lines - first);
-        let point = (item.up_to(busy - 1) + first) * in_line;
-        let digits = code.digits(&point, order.iter().map(|&dim| dims[dim].tile));
-        let mut position: Position = vec![Default::default(); dims.len()];
-        order.iter().zip(digits).for_each(|(&dim, digit)| position[dim][0] = digit);
-        let at = (&position, Guard::default().below(item, busy));
-        let loads = frame.transfers(code, 0, Way::Load, at, &Complex::default());
-        if let Some(Transfer { target: Target::Array(array), offset, guard, .. }) = loads.first() {
-            code.when(guard, |code| {
-                let pointer = array.pointer(code, offset);
-                code.line(format_args!("CF_DISCARD({pointer});"));
-            });
-        }
-    }
-}
-
 /// Points in a pass at which a fused kernel has something to do.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
+    /// Only tables have been read.
+    Opening,
     /// The loads are on their way. A barrier lies between this and the pass's stores.
     Loaded,
     LastStage,
@@ -130,14 +123,17 @@ pub fn pass(
     let scalar_bytes = code.problem.precision.scalar_bytes();
     let most =
         (launch.exchange_bytes / scalar_bytes).saturating_sub(2 * exchange_points(&pass.stages).1);
-    let layout = |two: &[_]| {
-        Exchange::for_items([&two[0], &two[1]], 2 - u64::from(split), scalar_bytes, most)
+    let layout = |two: &[Stage]| {
+        let point = 2 - u64::from(split || two[0].spreads());
+        Exchange::for_items([&two[0], &two[1]], point, scalar_bytes, most)
     };
     let frame = Frame::new(code, pass, site, "local", pass.stages.windows(2).map(layout).collect());
     let item = item(code, launch);
 
     code.readers += 1;
-    let (butterflies, first_loads) = fetch(code, &frame, 0, &item, items);
+    let (mut butterflies, first_loads) = fetch(code, &frame, 0, &item, items);
+    butterflies[0].load_twiddles(code);
+    at(code, Moment::Opening);
     perform(code, first_loads, Way::Load);
     at(code, Moment::Loaded);
     if pass.stages.len() == 1 {
@@ -146,8 +142,8 @@ pub fn pass(
     let mut stores = finish(code, butterflies);
     for number in 1..pass.stages.len() {
         code.readers += 1;
-        let (butterflies, loads) = fetch(code, &frame, number, &item, items);
-        exchange(code, &stores, &loads, split, number == 1);
+        let (mut butterflies, loads) = fetch(code, &frame, number, &item, items);
+        exchange(code, [&stores, &loads], &mut butterflies[0], split, number == 1);
         if number + 1 == pass.stages.len() {
             at(code, Moment::LastStage);
         }

@@ -3,9 +3,11 @@
 //! [`stage`] writes one butterfly, for any device. [`gpu`] and [`cpu`] share a tile's butterflies
 //! out among work-items or vector lanes, and [`fused`] puts several passes in one kernel.
 
+mod alignment;
 mod butterfly;
 mod code;
 mod cpu;
+mod discard;
 mod exchange;
 mod frame;
 mod fused;
@@ -15,6 +17,7 @@ mod index;
 mod lanes;
 mod prefetch;
 mod program;
+mod root;
 mod source;
 mod stage;
 mod tile;
@@ -56,6 +59,7 @@ fn kernel(launch: &Launch, problem: &Problem, slice: u64) -> Kernel {
         Workers::Items { .. } => Code::new(problem, Mapping::Gpu, 1),
         Workers::Lanes(lanes) => Code::new(problem, Mapping::Cpu, lanes),
     };
+    code.computes_roots = launch.computes_roots;
     let grid = match &launch.fusion {
         Some(fusion) => fused::kernel(&mut code, launch, fusion, slice),
         None => lone_pass(&mut code, launch),

@@ -12,10 +12,11 @@ use super::twiddle::{Digit, Twiddles};
 use super::unpack::Pair;
 use super::value::{Complex, Real};
 use crate::envelope::Mapping;
-use crate::planner::access::Access;
+use crate::planner::access::{Access, Place};
 use crate::planner::pass::{Radix, Stage, Step};
 use crate::planner::stages::leg_steps;
 use crate::problem::Kind;
+use crate::tables::Table;
 
 pub struct Butterfly<'a> {
     frame: &'a Frame<'a>,
@@ -24,10 +25,14 @@ pub struct Butterfly<'a> {
     /// The indices of the stage's loops.
     at: Position,
     pub active: Guard,
+    /// The index of its fastest loop before wrapping, if `Alignment::stores` can make that wrap.
+    pub ahead: Option<Index>,
     pair: Option<Pair<'a>>,
     /// Of each leg, as far as the steps have got.
     positions: Vec<Position>,
     pub values: Vec<Complex>,
+    /// For the first radix step, if they were asked for beforehand.
+    early: Option<(Vec<Digit>, Option<Twiddles>)>,
 }
 
 /// The coordinates of leg `leg` on one side of a step.
@@ -73,14 +78,52 @@ impl<'a> Butterfly<'a> {
         if let Some(pair) = &pair {
             positions.extend(positions.clone().iter().map(|own| pair.partner(own)));
         }
-        let mut butterfly =
-            Self { frame, number, stage, at, active, pair, positions, values: Vec::new() };
+        let mut butterfly = Self {
+            frame,
+            number,
+            stage,
+            at,
+            active,
+            ahead: None,
+            pair,
+            positions,
+            values: Vec::new(),
+            early: None,
+        };
         let mut loads = Loads::default();
         for leg in 0..butterfly.positions.len() {
             loads.push(code, |code, z| butterfly.transfers(code, leg, Way::Load, z));
         }
         butterfly.values = loads.values;
         (butterfly, loads.transfers)
+    }
+
+    /// If it has wrapped round, moves its legs up one place, so that each is stored together with
+    /// its neighbours in memory.
+    pub fn shift_legs(&mut self, code: &mut Code) {
+        let (Some(ahead), Some(dim)) = (&self.ahead, self.fastest_dim()) else { return };
+        let legs = leg_steps(&self.stage.steps);
+        let Some(radix) = legs.iter().find(|radix| radix.dim == dim) else { return };
+        let (spacing, count) = (self.spacing(dim), radix.radix as usize);
+        let row = radix.done * radix.todo;
+        let before = |leg: usize| match leg / spacing % count {
+            0 => leg + (count - 1) * spacing,
+            _ => leg - spacing,
+        };
+        let moved: Vec<Complex> =
+            (0..self.values.len()).map(|leg| self.values[before(leg)].clone()).collect();
+        self.values = code.variables(&self.values);
+        code.when(&Guard::default().below(ahead, 0), |code| code.assign(&self.values, &moved));
+        for (leg, position) in self.positions.iter_mut().enumerate() {
+            let place = ahead + (leg / spacing % count) as u64 * row;
+            position[dim][0] = code.wrapped(place, &(row * radix.radix).into());
+        }
+    }
+
+    /// Legs from one to the next along `dim`.
+    fn spacing(&self, dim: usize) -> usize {
+        let earlier = leg_steps(&self.stage.steps).into_iter().take_while(|r| r.dim != dim);
+        earlier.map(|r| r.radix as usize).product()
     }
 
     pub fn deliver(&self, code: &mut Code) -> Vec<Transfer> {
@@ -154,17 +197,28 @@ impl<'a> Butterfly<'a> {
             Step::Unpack(unpack) => {
                 let pair = self.pair.as_ref().expect("a stage that unpacks has pairs");
                 let fastest = self.fastest_dim();
-                pair.apply(code, unpack.backward, &mut self.values, fastest);
+                pair.apply(
+                    code,
+                    unpack.backward,
+                    &mut self.values,
+                    fastest,
+                    self.frame.site.tile.pairs.is_some(),
+                );
             }
             Step::Multiply { by, conjugate } => self.multiply(code, by, *conjugate),
-            Step::Weigh { frequency, .. } => {
+            Step::Weigh { frequency, nyquist, .. } => {
                 for (z, position) in self.values.iter_mut().zip(&self.positions) {
                     let zero = |guard: Guard, &(dim, _): &(usize, u64)| {
                         guard.below(&self.frame.site.tile.coordinate(code, dim, position), 1)
                     };
                     let constant = frequency.0.iter().fold(Guard::default(), zero);
                     let halved = Complex { re: z.re.times(0.5), ..Complex::default() };
-                    *z = code.select(&constant, &halved, z).times(2.0);
+                    *z = code.select(&constant, &halved, z);
+                    if let Some(nyquist) = *nyquist {
+                        let past = self.frame.site.tile.index(code, frequency, position) - nyquist;
+                        *z = code.select(&Guard::default().within(&past, 1), &halved, z);
+                    }
+                    *z = z.times(2.0);
                 }
             }
             Step::Double => self.values.iter_mut().for_each(|z| *z = z.times(2.0)),
@@ -184,7 +238,7 @@ impl<'a> Butterfly<'a> {
                 // A constant term here adds entry 0 to every output of the convolution.
                 self.values[0] = code.add(&self.values[0], &first);
             }
-            Step::Scatter(_) | Step::Gather(_) => {}
+            Step::Scatter(_) | Step::Gather(_) | Step::Spread(_) | Step::Collect(_) => {}
         }
     }
 
@@ -196,6 +250,18 @@ impl<'a> Butterfly<'a> {
         // All the factors at once would need as many registers again as the values.
         const AT_ONCE: usize = 8;
         let tile = &self.frame.site.tile;
+        if let Place::Table(Table::Ramp { order, first, step, .. }) = by.place {
+            let power = |position| tile.index(code, &by.terms[0].index, position) * step + first;
+            let powers: Vec<Index> = self.positions.iter().map(power).collect();
+            if code.computes_roots || powers.iter().all(Index::is_constant) {
+                for (z, power) in self.values.iter_mut().zip(powers) {
+                    *z = code
+                        .turn(&z.conjugate_if(conjugate), &power, order)
+                        .conjugate_if(conjugate);
+                }
+                return;
+            }
+        }
         for (values, positions) in
             self.values.chunks_mut(AT_ONCE).zip(self.positions.chunks(AT_ONCE))
         {
@@ -212,19 +278,32 @@ impl<'a> Butterfly<'a> {
         }
     }
 
+    /// Starts loading the twiddles that the stage needs first, so that they come while it waits.
+    pub fn load_twiddles(&mut self, code: &mut Code) {
+        let first = self.stage.steps.iter().find_map(Step::radix);
+        let Some(radix) = first.filter(|radix| !radix.backward) else { return };
+        let digits = self.frequency_digits(code, radix, &self.positions[0]);
+        let order = radix.outer_len * radix.done * radix.radix;
+        let twiddles = Twiddles::load(code, order, digits.clone(), radix.radix, &self.active);
+        self.early = Some((digits, twiddles));
+    }
+
     fn radix(&mut self, code: &mut Code, radix: &Radix) {
-        let earlier = leg_steps(&self.stage.steps).into_iter().take_while(|r| r.dim != radix.dim);
-        let (spacing, count) =
-            (earlier.map(|r| r.radix as usize).product::<usize>(), radix.radix as usize);
+        let (spacing, count) = (self.spacing(radix.dim), radix.radix as usize);
         // The way back of a convolution needs the same twiddles, but has no room to keep them.
         code.readers += u64::from(radix.backward && code.mapping == Mapping::Gpu);
         let order = radix.outer_len * radix.done * radix.radix;
-        let mut latest: Option<(Vec<Digit>, Option<Twiddles>)> = None;
+        let mut latest = self.early.take();
         for first in (0..self.values.len()).filter(|leg| leg / spacing % count == 0) {
             let legs = || (first..).step_by(spacing).take(count);
             let digits = self.frequency_digits(code, radix, &self.positions[first]);
             latest.take_if(|latest| latest.0 != digits);
-            let load = || (digits.clone(), Twiddles::load(code, order, digits, radix.radix));
+            let load = || {
+                (
+                    digits.clone(),
+                    Twiddles::load(code, order, digits, radix.radix, &Guard::default()),
+                )
+            };
             let twiddles = &mut latest.get_or_insert_with(load).1;
 
             let mut values: Vec<Complex> =

@@ -3,9 +3,9 @@
 use super::code::Code;
 use super::index::{Guard, Index};
 use super::program::Number;
-use crate::envelope::Mapping;
-use crate::planner::access::{Linear, Place};
-use crate::planner::fusion::{DISCARDED_BYTES, share};
+use crate::planner::access::Linear;
+use crate::planner::alignment::Shift;
+use crate::planner::fusion::share;
 use crate::planner::pass::{Dim, Pass, Role};
 use crate::problem::SIZE_LIMIT;
 
@@ -15,34 +15,18 @@ pub type Position = Vec<[Index; 2]>;
 #[derive(Clone)]
 pub struct Tile<'a> {
     pub dims: &'a [Dim],
+    /// As `Alignment::pairs`.
+    pub pairs: Option<u64>,
     origins: Vec<Index>,
     /// How much of each dim exists in this tile.
     rooms: Vec<Index>,
-    /// A dim whose tiles all start so many lines early. The first takes those from the end.
+    /// The dim and the lines of `Alignment::tiles`.
     shift: Option<(usize, Index)>,
 }
 
 pub fn batch_count(code: &mut Code) -> Index {
     let count = code.number(Number::Count);
     code.integer(&count, [0, SIZE_LIMIT as i64], true)
-}
-
-/// Lets a GPU's tile of columns store whole cache lines, whatever the caller's offset.
-fn shift(code: &mut Code, pass: &Pass, cuts: &[(usize, u64)]) -> Option<(usize, Index)> {
-    let (Pass { dims, load, store, .. }, precision) = (pass, code.problem.precision);
-    let unit = store.unit_bytes(precision);
-    let dim = (0..dims.len()).find(|&dim| store.byte_stride(dim, precision) == unit)?;
-    let Dim { extent, tile, role } = dims[dim];
-    let even = role == Role::Lines && extent > tile && extent.is_multiple_of(tile);
-    let in_step =
-        load.is_callers() || load.byte_stride(dim, precision).is_multiple_of(DISCARDED_BYTES);
-    let free = code.mapping == Mapping::Gpu && cuts.iter().all(|cut| cut.0 != dim);
-    (even && in_step && free && store.place == Place::Output).then(|| {
-        let (offset, width) =
-            (code.number(Number::OutputOffset), unit / store.element_bytes(precision));
-        let lines = format!("(uint){offset} / {width} % {tile}");
-        (dim, code.integer(&lines, [0, tile as i64 - 1], true))
-    })
 }
 
 impl<'a> Tile<'a> {
@@ -86,7 +70,20 @@ impl<'a> Tile<'a> {
             code.integer(&expression, [left.min().clamp(0, tile as i64), tile as i64], true)
         };
         let rooms = (0..dims.len()).map(room).collect();
-        Self { dims, rooms, origins, shift: shift(code, pass, cuts) }
+        let shift = pass.alignment.tiles.map(|Shift { dim, phase }| {
+            let lines = code.phase(phase);
+            // The batch may be shorter than its class.
+            (
+                dim,
+                if dims[dim].role == Role::Batch {
+                    let fewer = format!("{lines} < {} ? {lines} : 0", batch_count(code));
+                    code.integer(&fewer, [0, lines.max()], true)
+                } else {
+                    lines
+                },
+            )
+        });
+        Self { dims, pairs: pass.alignment.pairs, rooms, origins, shift }
     }
 
     /// The same tile, had the piece that holds it been another along the batch.
@@ -97,13 +94,18 @@ impl<'a> Tile<'a> {
         moved
     }
 
+    /// The lines by which tiles along `dim` start early.
+    pub fn shift(&self, dim: usize) -> Option<&Index> {
+        self.shift.as_ref().filter(|shift| shift.0 == dim).map(|shift| &shift.1)
+    }
+
     /// Counted over all the data.
     pub fn coordinate(&self, code: &mut Code, dim: usize, position: &Position) -> Index {
         let (origin, within) = (&self.origins[dim], &position[dim][0]);
-        if let Some((_, shift)) = self.shift.as_ref().filter(|shift| shift.0 == dim) {
-            let (line, extent) = (origin + within - shift, self.dims[dim].extent);
-            let wrapped = format!("{line} < 0 ? {} : {line}", &line + extent);
-            return code.integer(&wrapped, [0, extent as i64 - 1], false);
+        if let Some(shift) = self.shift(dim) {
+            let Dim { extent, role, .. } = self.dims[dim];
+            let end = if role == Role::Batch { batch_count(code) } else { extent.into() };
+            return code.wrapped(origin + within - shift, &end);
         }
         let Role::Mirrored { lines, side } = self.dims[dim].role else { return origin + within };
         let (side, image) = (&position[side][0], origin * -1 + (lines + 1 - self.dims[dim].tile));

@@ -27,7 +27,7 @@ impl Digit {
     }
 
     /// These powers of `w(order)` to the power of this digit.
-    fn load(&self, code: &mut Code, order: u64, powers: &[u64]) -> Vec<Complex> {
+    fn load(&self, code: &mut Code, order: u64, powers: &[u64], guard: &Guard) -> Vec<Complex> {
         let (count, rows) = (self.count(), 0..powers.len() as u64);
         let powers = powers.iter().map(|power| power * self.weight).collect();
         let (table, entry, part_stride) = match self.index.lane_stride() {
@@ -37,9 +37,8 @@ impl Digit {
         let array = Array::new(code.table(&table), "global");
         let mut loads = Loads::default();
         for row in rows {
-            loads.push(code, |_, z| {
-                array.point(&(&entry + 2 * row * count), part_stride, &Guard::default(), z)
-            });
+            loads
+                .push(code, |_, z| array.point(&(&entry + 2 * row * count), part_stride, guard, z));
         }
         loads.perform(code)
     }
@@ -47,19 +46,32 @@ impl Digit {
 
 /// `w(order)` to the power of the sum of `digits`, and its powers.
 pub struct Twiddles {
-    /// By power; those that are not loaded are made when first asked for.
+    /// Some powers, each as a factor for each digit.
+    loaded: Vec<(u64, Vec<Complex>)>,
+    /// By power. They are made when first asked for.
     known: Vec<Option<Complex>>,
 }
 
 impl Twiddles {
     /// `None` if all are 1. Powers below `count` may be asked for.
-    pub fn load(code: &mut Code, order: u64, mut digits: Vec<Digit>, count: u64) -> Option<Self> {
+    pub fn load(
+        code: &mut Code,
+        order: u64,
+        mut digits: Vec<Digit>,
+        count: u64,
+        guard: &Guard,
+    ) -> Option<Self> {
         digits.retain(|digit| digit.index.max() > 0);
         let all =
             code.mapping == Mapping::Cpu && digits.iter().all(|d| d.count() * count <= CPU_TABLE);
         let powers: Vec<u64> = (1..count).filter(|power| all || power.is_power_of_two()).collect();
 
         let index = digits.iter().fold(Index::default(), |sum, d| sum + &d.index * d.weight);
+        if code.computes_roots && !digits.is_empty() {
+            let mut known = vec![None; count as usize];
+            powers.iter().for_each(|&p| known[p as usize] = Some(code.root(&(&index * p), order)));
+            return Some(Self { loaded: Vec::new(), known });
+        }
         let whole = Digit { index, weight: 1, fastest: false };
         let in_order = digits.iter().all(|digit| digit.weight == 1 || !digit.fastest);
         if digits.len() > 1 && in_order && whole.count() * powers.len() as u64 <= SMALL_TABLE {
@@ -67,16 +79,18 @@ impl Twiddles {
         }
 
         let factors: Vec<Vec<Complex>> =
-            digits.iter().map(|digit| digit.load(code, order, &powers)).collect();
-        let products = factors
-            .into_iter()
-            .reduce(|a, b| a.iter().zip(&b).map(|(a, b)| code.multiply(a, b)).collect())?;
-        let mut known = vec![None; count as usize];
-        powers.iter().zip(products).for_each(|(&power, w)| known[power as usize] = Some(w));
-        Some(Self { known })
+            digits.iter().map(|digit| digit.load(code, order, &powers, guard)).collect();
+        let of_power = |(row, &power)| {
+            (power, factors.iter().map(|f: &Vec<Complex>| Complex::clone(&f[row])).collect())
+        };
+        let loaded = powers.iter().enumerate().map(of_power).collect();
+        (!digits.is_empty()).then(|| Self { loaded, known: vec![None; count as usize] })
     }
 
     pub fn power(&mut self, code: &mut Code, power: usize) -> Complex {
+        for (power, factors) in self.loaded.drain(..) {
+            self.known[power as usize] = factors.into_iter().reduce(|a, b| code.multiply(&a, &b));
+        }
         if let Some(known) = &self.known[power] {
             return known.clone();
         }

@@ -86,6 +86,7 @@ impl<'a> Pair<'a> {
         backward: bool,
         values: &mut [Complex],
         fastest: Option<usize>,
+        by_parity: bool,
     ) {
         let digits = vec![
             Digit { index: self.line.clone(), weight: 1, fastest: fastest == self.unpack.mirrored },
@@ -95,8 +96,18 @@ impl<'a> Pair<'a> {
                 fastest: fastest == Some(self.unpack.dim),
             },
         ];
-        let twiddles = Twiddles::load(code, 2 * self.lines * self.unpack.n, digits, 2);
+        let twiddles =
+            Twiddles::load(code, 2 * self.lines * self.unpack.n, digits, 2, &Guard::default());
         let w = twiddles.map(|mut twiddles| twiddles.power(code, 1).conjugate_if(backward));
+        // The conjugate root delays the odd samples by one place.
+        let w = w.map(|w| match by_parity && backward {
+            true => {
+                let parity = code.output_parity();
+                let sign = code.define(&code.vector(1), &format!("1 - 2 * {parity}"));
+                Complex { im: code.product(&w.im, &sign.into()), re: w.re }
+            }
+            false => w,
+        });
         let (sign, scale) = if backward { (1.0, 1.0) } else { (-1.0, 0.5) };
         let (owns, partners) = values.split_at_mut(values.len() / 2);
         for (own, partner) in owns.iter_mut().zip(partners) {

@@ -118,6 +118,23 @@ impl Code<'_> {
         self.value(&text).times(first)
     }
 
+    /// Copies of `values` that `assign` may change.
+    pub fn variables(&mut self, values: &[Complex]) -> Vec<Complex> {
+        let mut copy = |x: &Real| {
+            let name = self.fresh_name();
+            self.line(format_args!("{} {name} = {};", self.value_type(), self.expression(x)));
+            name.into()
+        };
+        values.iter().map(|z| Complex { re: copy(&z.re), im: copy(&z.im) }).collect()
+    }
+
+    pub fn assign(&mut self, variables: &[Complex], values: &[Complex]) {
+        let [to, from] = [variables, values].map(|all| all.iter().flat_map(Complex::parts));
+        for (variable, value) in to.zip(from) {
+            self.line(format_args!("{} = {};", variable.name, self.expression(value)));
+        }
+    }
+
     pub fn add(&mut self, a: &Complex, b: &Complex) -> Complex {
         Complex { re: self.sum(&a.re, &b.re), im: self.sum(&a.im, &b.im) }
     }

@@ -1,5 +1,6 @@
 //! Where the points of a pass lie in global memory.
 
+use super::alignment::Rotation;
 use crate::problem::{Layout, Placement, Precision};
 use crate::tables::Table;
 
@@ -28,12 +29,19 @@ pub struct Tap {
 }
 
 impl Tap {
+    /// Neighbouring elements make a point.
+    pub const PAIRS: [Self; 2] = [Self::real(0, 2), Self::imaginary(1, 2)];
+
     pub const fn real(first: i64, step: i64) -> Self {
         Self { part: 0, first, step, negate: false }
     }
 
     pub const fn imaginary(first: i64, step: i64) -> Self {
         Self { part: 1, ..Self::real(first, step) }
+    }
+
+    pub const fn sign(&self) -> f64 {
+        if self.negate { -1.0 } else { 1.0 }
     }
 
     pub const fn negated(self, negate: bool) -> Self {
@@ -77,12 +85,35 @@ impl Term {
         Self { index, len, stride: 1, taps: Vec::new(), elements: len, fold: None }
     }
 
+    /// The range of its lowest digit, if it has several and ends with a whole row of that one.
+    pub fn row(&self) -> Option<u64> {
+        let weights = self.index.0.iter().map(|part| part.1).filter(|&weight| weight > 1);
+        let row = weights.clone().min().filter(|_| self.fold.is_none())?;
+        weights.chain([self.len]).all(|count| count.is_multiple_of(row)).then_some(row)
+    }
+
+    /// Puts its rows `pitch` apart.
+    pub fn pitch_rows(&mut self, row: u64, pitch: u64) {
+        let weights = self.index.0.iter_mut().map(|part| &mut part.1).filter(|w| **w > 1);
+        weights.chain([&mut self.len, &mut self.elements]).for_each(|n| *n = *n / row * pitch);
+    }
+
     fn is_folded_to_reals(&self) -> bool {
         self.fold.as_ref().is_some_and(|fold| fold.form == Folded::Reals)
     }
 
     pub fn has_real_elements(&self) -> bool {
         !self.taps.is_empty() || self.is_folded_to_reals()
+    }
+
+    /// Elements from one point's to the next's.
+    pub fn tap_step(&self) -> u64 {
+        self.taps.iter().map(|tap| tap.step.unsigned_abs()).fold(1, u64::max)
+    }
+
+    /// Whether it runs along memory, but its points do not follow the order of the elements.
+    pub fn is_shuffled(&self) -> bool {
+        self.stride == 1 && self.taps.iter().any(|tap| tap.step < 0)
     }
 
     /// Neighbouring elements that one point takes up.
@@ -109,11 +140,12 @@ pub struct Access {
     /// The transform's first load or last store, to which callbacks, direction and scale attach.
     pub edge: bool,
     pub terms: Vec<Term>,
+    pub rotation: Option<Rotation>,
 }
 
 impl Access {
     pub fn interleaved(place: Place, terms: Vec<Term>) -> Self {
-        Self { place, layout: Layout::Interleaved, half: false, edge: false, terms }
+        Self { place, layout: Layout::Interleaved, half: false, edge: false, terms, rotation: None }
     }
 
     pub fn table(table: Table, index: Linear) -> Self {

@@ -1,6 +1,9 @@
 //! Decides where the data rests between sweeps, with as little scratch as will do.
 
+use std::ops::Range;
+
 use super::access::{Access, Place, Term};
+use super::fusion::DISCARDED_BYTES;
 use super::pass::{Dim, Role, Step};
 use super::sweep::Sweep;
 use crate::problem::{CallbackScope, Kind, Layout, Placement, Problem, Side};
@@ -49,6 +52,15 @@ impl Resting {
         let elements = self.lens[..self.lens.len() - 1].iter();
         elements.fold(if self.real { 1 } else { 2 }, |all: u64, &len| all.saturating_mul(len))
     }
+}
+
+/// The parts of `path` in which the data stays in one spot.
+fn stays(path: &[Spot]) -> Vec<Range<usize>> {
+    let next = |end: &mut usize, stay: &[Spot]| {
+        *end += stay.len();
+        Some(*end - stay.len()..*end)
+    };
+    path.chunk_by(|a, b| a == b).scan(0, next).collect()
 }
 
 struct Assigner<'a> {
@@ -139,21 +151,59 @@ impl<'a> Assigner<'a> {
 
     /// The room that each of `resting` takes: data that stays in one spot keeps its layout.
     fn rooms(&self, path: &[Spot]) -> Vec<Resting> {
-        let indices: Vec<usize> = (0..path.len()).collect();
-        let stays = indices.chunk_by(|&a, &b| path[a] == path[b]);
-        let widest = |stay: &[usize]| {
-            let mut room = self.resting[stay[0]].clone();
+        let widest = |stay: Range<usize>| {
+            let mut room = self.resting[stay.start].clone();
             for (axis, len) in room.lens.iter_mut().enumerate() {
-                *len = stay.iter().map(|&i| self.resting[i].lens[axis]).fold(0, u64::max);
+                *len = stay.clone().map(|i| self.resting[i].lens[axis]).fold(0, u64::max);
             }
             vec![room; stay.len()]
         };
-        stays.flat_map(widest).collect()
+        stays(path).into_iter().flat_map(widest).collect()
     }
 
-    fn place(self, path: &[Spot], most_bytes: u64) -> Buffers {
+    /// Scratch orders its axes as the caller's complex side does. Also gives `batch_outermost`.
+    fn axis_order(&self) -> (Vec<usize>, bool) {
+        let backward = self.problem.kind == Kind::HermitianToReal;
+        let model = self.side_strides(if backward { Spot::Input } else { Spot::Output });
+        let batch = model.len() - 1;
+        let batch_outermost = model[batch] != 1 || self.problem.batch.n == 1;
+        let mut order: Vec<usize> = (0..model.len()).collect();
+        order.sort_by_key(|&axis| (axis == batch && batch_outermost, model[axis]));
+        (order, batch_outermost)
+    }
+
+    /// Lets each row of complex scratch start on a cache line, where that takes little room. A row
+    /// is the lowest digit of `axis` if all sweeps agree on that, and otherwise all of it.
+    fn pad_rows(&mut self, path: &[Spot], rooms: &mut [Resting], axis: usize) {
+        let in_line = DISCARDED_BYTES / self.problem.precision.complex_bytes();
+        for stay in
+            stays(path).into_iter().filter(|stay| matches!(path[stay.start], Spot::Scratch(_)))
+        {
+            let Resting { lens, real: false } = &rooms[stay.start] else { continue };
+            let (len, sweeps) = (lens[axis], &mut self.sweeps[stay.start - 1..stay.end]);
+            let ends = sweeps.iter_mut().flat_map(|s| [&mut s.load[axis], &mut s.store[axis]]);
+            let terms: Vec<&mut Term> = ends.skip(1).take(2 * stay.len()).collect();
+            let row =
+                terms[0].row().filter(|&row| terms.iter().all(|term| term.row() == Some(row)));
+            let pitch = row.unwrap_or(len).next_multiple_of(in_line);
+            if pitch - row.unwrap_or(len) > pitch / 8 {
+                continue;
+            }
+            if let Some(row) = row {
+                terms.into_iter().for_each(|term| term.pitch_rows(row, pitch));
+            }
+            let padded = len / row.unwrap_or(len) * pitch;
+            rooms[stay].iter_mut().for_each(|room| room.lens[axis] = padded);
+        }
+    }
+
+    fn place(mut self, path: &[Spot], most_bytes: u64, padded: bool) -> Buffers {
         let problem = self.problem;
-        let rooms = self.rooms(path);
+        let (mut rooms, (order, batch_outermost)) = (self.rooms(path), self.axis_order());
+        let batch = order.len() - 1;
+        if padded && order[0] != batch {
+            self.pad_rows(path, &mut rooms, order[0]);
+        }
         let region_scalars = |region| {
             let inside =
                 path.iter().zip(&rooms).filter(|(spot, _)| **spot == Spot::Scratch(region));
@@ -166,13 +216,6 @@ impl<'a> Assigner<'a> {
             Placement::Overlapping => problem.batch.n,
             _ => (most_bytes.min(MOST_SLICED_SCRATCH) / scratch_each).max(1),
         };
-        // Scratch orders its axes as the caller's complex side does.
-        let model = if problem.kind == Kind::HermitianToReal { Spot::Input } else { Spot::Output };
-        let model = self.side_strides(model);
-        let batch = model.len() - 1;
-        let batch_outermost = model[batch] != 1 || problem.batch.n == 1;
-        let mut order: Vec<usize> = (0..model.len()).collect();
-        order.sort_by_key(|&axis| (axis == batch && batch_outermost, model[axis]));
         let held = slice.min(problem.batch.n);
 
         let access = |at: usize, terms: &[Term]| {
@@ -183,7 +226,8 @@ impl<'a> Assigner<'a> {
                 terms.iter_mut().zip(strides).for_each(|(term, stride)| term.stride = stride);
                 let place = if path[at] == Spot::Input { Place::Input } else { Place::Output };
                 let edge = at == 0 || at + 1 == path.len();
-                return Access { place, layout: side.layout, half: side.half, edge, terms };
+                let Side { layout, half, .. } = *side;
+                return Access { layout, half, edge, ..Access::interleaved(place, terms) };
             };
             let room = &rooms[at];
             order.iter().fold(1u64, |stride, &axis| {
@@ -215,13 +259,14 @@ pub fn callbacks_clash(problem: &Problem) -> bool {
         && problem.output.callback.is_some()
 }
 
-/// Slices the batch so that scratch stays within `most_bytes` if it can.
-pub fn assign(problem: &Problem, mut sweeps: Vec<Sweep>, most_bytes: u64) -> Buffers {
+/// Slices the batch so that scratch stays within `most_bytes` if it can. With `padded`, its
+/// rows start on cache lines.
+pub fn assign(problem: &Problem, mut sweeps: Vec<Sweep>, most_bytes: u64, padded: bool) -> Buffers {
     loop {
         let assigner = Assigner::new(problem, sweeps);
         let too_few = callbacks_clash(problem) && assigner.sweeps.len() == 1;
         match (2..=SPOTS.len()).find_map(|count| assigner.path(&SPOTS[..count])) {
-            Some(path) if !too_few => return assigner.place(&path, most_bytes),
+            Some(path) if !too_few => return assigner.place(&path, most_bytes, padded),
             // Only a lone sweep can lack a path, and going through scratch gives it one.
             _ => sweeps = assigner.sweeps,
         }

@@ -206,13 +206,12 @@ pub fn launches(sweep: &Placed, cpu: &Cpu, count: usize) -> Vec<Launch> {
             if exchange_bytes > cpu.private_bytes {
                 continue;
             }
-            let (load, store) = (sweep.load.clone(), sweep.store.clone());
-            let pass =
-                Pass { dims: dims.clone(), load, stages, store, workers: Workers::Lanes(lanes) };
+            let pass = Pass::new(dims.clone(), sweep, stages, Workers::Lanes(lanes));
             found.push(Launch {
                 cycles: cpu.launch_cycles(&pass, sides, cycles, exchange_bytes),
                 passes: vec![pass],
                 fusion: None,
+                computes_roots: false,
                 group_size: 1,
                 registers: None,
                 exchange_bytes,

@@ -90,7 +90,7 @@ impl Cpu {
                     Some(_) => lane_by_lane,
                 }
             }
-            Step::Scatter(_) | Step::Gather(_) => 3.0,
+            Step::Scatter(_) | Step::Gather(_) | Step::Spread(_) | Step::Collect(_) => 3.0,
             Step::Weigh { .. } | Step::Double => 1.0,
         };
         let ragged = if along.is_some_and(|l| l.extent < lanes) { 2.0 * lane_by_lane } else { 0.0 };

@@ -19,7 +19,7 @@ pub const TRAITS: &[&str] = &[
     "long-bluestein",
     "paired-real",
     "mirrored-real",
-    "odd-real",
+    "unpaired-real",
     "scratch",
 ];
 
@@ -28,7 +28,8 @@ fn step_trait(step: &Step) -> Option<&'static str> {
         Step::Radix(radix) if radix.outer_len > 1 => Some("split-axis"),
         Step::Unpack(unpack) if unpack.mirrored.is_some() => Some("mirrored-real"),
         Step::Unpack(_) => Some("paired-real"),
-        Step::Weigh { .. } => Some("odd-real"),
+        Step::Weigh { .. } => Some("unpaired-real"),
+        Step::Spread(_) => Some("real-exchange"),
         Step::RaderProduct { .. } => Some("rader"),
         Step::Multiply { by, .. } => match &by.place {
             Place::Table(Table::FilterSpectrum { factors, .. }) => {
@@ -87,6 +88,8 @@ fn stage(stage: &Stage) -> String {
         Step::Double => "double".into(),
         Step::Scatter(_) => "scatter".into(),
         Step::Gather(_) => "gather".into(),
+        Step::Spread(_) => "spread".into(),
+        Step::Collect(_) => "collect".into(),
     };
     let words: Vec<String> = stage.steps.iter().map(word).collect();
     if words.is_empty() { "copy".into() } else { words.join(" ") }

@@ -198,7 +198,7 @@ impl Digits<'_> {
         let stored = if number + 1 == passes.len() { line.n } else { length };
         sweep.store[line.axis] = between(to.clone(), stored, digits.end);
         let opens = self.reorders() || !line.time.taps.is_empty() && !self.folds();
-        let closes = !line.frequency.taps.is_empty() || self.folds();
+        let closes = line.is_trig() || self.folds();
         sweep.moves |= passes.len() > 1 && (number == 0 && opens || last && closes);
         if last {
             self.finish(if self.folds() { self.frequency(count) } else { to }, top, sweep);
@@ -242,7 +242,10 @@ impl Digits<'_> {
         sweep.steps.extend(match line.signal {
             Signal::Complex => None,
             Signal::Paired => Some(Step::Unpack(Unpack { dim: top, n, mirrored, backward: false })),
-            Signal::Odd => Some(Step::Weigh { frequency: frequency.clone(), backward: false }),
+            Signal::Unpaired => {
+                let nyquist = line.n.is_multiple_of(2).then_some(line.n / 2);
+                Some(Step::Weigh { frequency: frequency.clone(), nyquist, backward: false })
+            }
         });
         let ramp = line.frequency.ramp.clone();
         sweep.steps.extend(ramp.map(|ramp| multiply(ramp, frequency.clone())));

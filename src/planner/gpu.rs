@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use super::access::{Place, Tap};
 use super::buffers::Placed;
 use super::gpu_model::Gpu;
 use super::gpu_profile::Profile;
-use super::gpu_time::Occupancy;
-use super::pass::{Dim, Pass, Stage, Step, Workers};
+use super::gpu_time::{Occupancy, waits_for_host};
+use super::pass::{Dim, Pass, Reals, Stage, Step, Workers, tile_points};
 use super::schedule::Launch;
 use super::stages::{Staging, open_ends, stages, stagings};
 use super::tiles::{Strides, growing, tile_count};
+use crate::problem::Precision;
+use crate::tables::Table;
 
 const LEG_LIMITS: [u64; 4] = [32, 16, 8, 4];
 /// More points than this in an item's registers make code that takes too long to compile.
@@ -40,7 +43,15 @@ fn order_loops(stages: &mut [Stage], [load, store]: [&Strides; 2]) {
     let count = stages.len();
     for (index, stage) in stages.iter_mut().enumerate() {
         let side = if 2 * index < count { load } else { store };
-        stage.loops.sort_by_key(|l| side.of[l.coord.dim]);
+        // Taps that skip elements would crowd into a few banks.
+        let skipping = stage.steps.iter().find_map(|step| match step {
+            Step::Spread(reals) | Step::Collect(reals) if reals.term.tap_step() > 1 => {
+                Some(reals.dim)
+            }
+            _ => None,
+        });
+        let last = skipping.filter(|_| index > 0 && index + 1 < count);
+        stage.loops.sort_by_key(|l| (Some(l.coord.dim) == last, side.of[l.coord.dim]));
     }
 }
 
@@ -51,8 +62,11 @@ fn with_copies(staging: &Staging, sweep: &Pass, sides: [&Strides; 2]) -> Vec<Vec
     let open = open_ends(staging);
     let [before, after] = [0, 1].map(|end| {
         let direct = sides[end].across_items(ends[end]);
+        let copies = matches!(ends[end].steps[..], [Step::Spread(_) | Step::Collect(_)]);
         let reorders = plain.len() == 1 && sides[0].order != sides[1].order;
-        open[end] && (reorders || direct < WIDE_BYTES.min(sides[end].run(|d| sweep.dims[d].tile)))
+        open[end]
+            && !copies
+            && (reorders || direct < WIDE_BYTES.min(sides[end].run(|d| sweep.dims[d].tile)))
     });
     let mut found = vec![plain];
     for (first, last) in [(true, false), (false, true), (true, true)] {
@@ -89,24 +103,53 @@ fn tiles(sweep: &Placed, sides: [&Strides; 2], gpu: &Gpu) -> Vec<Vec<Dim>> {
     let mut tiles = growing(&sweep.dims, sides, gpu.tile_points());
     let least = (8 * gpu.lockstep.min(gpu.most_items)).min(gpu.tile_points() / 8);
     let outgrown = |two: &&[Vec<Dim>]| {
-        two[1].iter().map(|dim| dim.tile).product::<u64>() <= 2 * least
-            && tile_count(&two[1]) >= 16 * gpu.units
+        tile_points(&two[1]) <= 2 * least && tile_count(&two[1]) >= 16 * gpu.units
     };
     tiles.drain(..tiles.windows(2).take_while(outgrown).count());
     tiles
 }
 
+/// `sweep` with its load or its store in the order of memory, if its taps have another.
+fn straightened(sweep: &Placed, store: bool) -> Option<Placed> {
+    let Placed { mut dims, mut steps, load, store: stored } = sweep.clone();
+    let mut ends = [load, stored];
+    let term = ends[usize::from(store)].terms.iter_mut().find(|term| term.is_shuffled())?;
+    let [(dim, 1)] = term.index.0[..] else { return None };
+    let own = Reals::new(term, &dims);
+    (term.len, term.taps) = match term.elements % 2 {
+        0 => (term.elements / 2, Tap::PAIRS.into()),
+        _ => (term.elements, vec![Tap::real(0, 1)]),
+    };
+    let straight = Reals { dim, points: term.len, term: term.clone() };
+    if store {
+        steps.extend([Step::Spread(own), Step::Collect(straight)]);
+    } else {
+        dims[dim] = Dim::owned(straight.points);
+        steps.splice(..0, [Step::Spread(straight), Step::Collect(own)]);
+    }
+    let [load, store] = ends;
+    Some(Placed { dims, steps, load, store })
+}
+
 pub fn shapes(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
+    let mut forms = vec![sweep.clone()];
+    for store in [false, true] {
+        forms.extend(forms.clone().iter().filter_map(|form| straightened(form, store)));
+    }
+    forms.iter().flat_map(|form| shapes_of_form(form, gpu)).collect()
+}
+
+fn shapes_of_form(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
     let strides = |access| Strides::new(access, &sweep.dims, gpu.precision);
     let (load, store) = (strides(&sweep.load), strides(&sweep.store));
     let sides = [&load, &store];
-    let permutes = sweep.steps.iter().any(|step| matches!(step, Step::Scatter(_)));
+    let permutes =
+        sweep.steps.iter().any(|step| matches!(step, Step::Scatter(_) | Step::Spread(_)));
     let stagings = stagings(&sweep.steps, &sweep.dims, &LEG_LIMITS);
     let mut found = Vec::new();
     for dims in tiles(sweep, sides, gpu) {
         let workers = Workers::Items { count: 1, split: false };
-        let (load, store) = (sweep.load.clone(), sweep.store.clone());
-        let bare = Pass { dims, load, stages: Vec::new(), store, workers };
+        let bare = Pass::new(dims, sweep, Vec::new(), workers);
         for stages in stagings.iter().flat_map(|staging| with_copies(staging, &bare, sides)) {
             let counts = item_counts(&stages, gpu);
             let may_split = !permutes && stages.len() > 1;
@@ -129,7 +172,12 @@ pub fn shapes(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
 
 pub fn launch(shapes: &[&Shape], occupancy: Occupancy, cycles: f64, gpu: &Gpu) -> Launch {
     let needed = shapes.iter().map(|shape| shape.profile.local_bytes).fold(0, u64::max);
+    let mut factors = shapes.iter().flat_map(|shape| shape.tile.factors());
+    let only_roots =
+        factors.all(|by| matches!(by.place, Place::Spectrum | Place::Table(Table::Ramp { .. })));
     Launch {
+        // Most GPUs have little arithmetic to spare in double precision.
+        computes_roots: only_roots && gpu.precision == Precision::Single && waits_for_host(cycles),
         passes: shapes.iter().map(|shape| shape.pass()).collect(),
         fusion: None,
         group_size: occupancy.group_size,

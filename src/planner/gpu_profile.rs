@@ -1,9 +1,10 @@
 //! What a tile asks of a GPU's compute unit: bytes, instructions, registers and local memory.
 
 use super::access::Place;
+use super::alignment::SECTOR_BYTES;
 use super::fusion::DISCARDED_BYTES;
 use super::gpu_model::{Gpu, MOST_REGISTERS};
-use super::pass::{Pass, Radix, Role, Stage, Step};
+use super::pass::{Pass, Radix, Role, Stage, Step, tile_points};
 use super::radices::operations_per_point;
 use super::rounds::{Block, Rounds, Rows};
 use super::stages::exchange_points;
@@ -76,7 +77,8 @@ fn frees_lines(tile: &Pass, load: &Strides, precision: Precision) -> bool {
         && tile.stages.len() > 1
         && tile.load.place != tile.store.place
         && (start * precision.scalar_bytes()).is_multiple_of(DISCARDED_BYTES)
-        && load.owns_blocks(&tile.dims, DISCARDED_BYTES)
+        && (load.owns_blocks(&tile.dims, DISCARDED_BYTES)
+            || load.has_aligned_rows(&tile.dims, DISCARDED_BYTES))
 }
 
 /// Arithmetic instructions and table loads for each point of a radix step.
@@ -104,7 +106,7 @@ fn factor_bytes(tile: &Pass, precision: Precision) -> [u64; 2] {
 /// The bytes that a tile loads and stores, on average.
 fn moved_bytes(tile: &Pass, [load, store]: [&Strides; 2]) -> [f64; 2] {
     let (dims, last) = (&tile.dims, &tile.stages[tile.stages.len() - 1]);
-    let loaded = dims.iter().map(|dim| dim.tile).product::<u64>() * load.point;
+    let loaded = tile_points(dims) * load.point;
     let stored = |dim: usize| {
         if dims[dim].role == Role::Owned { last.extents[dim][0] } else { dims[dim].extent }
     };
@@ -127,6 +129,7 @@ impl StageDemand {
                 Step::RaderProduct { .. } => ((4.0, 1.0), 40.0 / stage.legs as f64, 0.0),
                 Step::Scatter(_) | Step::Gather(_) => ((0.0, 0.5), 4.0, 1.0),
                 Step::Weigh { .. } | Step::Double => ((1.0, 0.0), 0.0, 0.0),
+                Step::Spread(_) | Step::Collect(_) => ((0.0, 0.0), 1.0, 0.0),
             };
             arithmetic += operations;
             loads += lookups;
@@ -153,8 +156,16 @@ impl Gpu {
         let base = Profile {
             tiles: tile_count(&tile.dims),
             bytes: moved_bytes(tile, sides),
-            item_run: [0, 1].map(|end| sides[end].across_items(&tile.stages[ends[end]])),
-            aligned: [0, 1].map(|end| sides[end].aligned(&tile.dims, tile_run[end], 32)),
+            item_run: [0, 1].map(|end| {
+                let run = sides[end].across_items(&tile.stages[ends[end]]);
+                match sides[end].shuffle {
+                    None => run,
+                    Some(1) => run / 2,
+                    // A load uses that share of each cache line, and a store of each sector.
+                    Some(step) => (run.min([DISCARDED_BYTES, SECTOR_BYTES][end]) / step).max(4),
+                }
+            }),
+            aligned: [0, 1].map(|end| sides[end].aligned(&tile.dims, tile_run[end], SECTOR_BYTES)),
             factor_bytes: factor_bytes(tile, self.precision),
             tile_run,
             frees_lines: frees_lines(tile, sides[0], self.precision),

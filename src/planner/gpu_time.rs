@@ -71,6 +71,11 @@ fn blend(terms: &[f64]) -> f64 {
     terms.iter().map(|term| term.powi(4)).sum::<f64>().sqrt().sqrt()
 }
 
+/// Whether a launch of so many cycles leaves the device time to spare.
+pub fn waits_for_host(cycles: f64) -> bool {
+    cycles < 1.2 * HOST_CYCLES
+}
+
 /// How a launch runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Occupancy {

@@ -3,6 +3,7 @@
 //! Backward transforms are never planned: they are the adjoints of forward ones.
 
 use super::access::Tap;
+use super::radices::LARGEST_RADIX;
 use crate::problem::{Axis, Kind, Layout, Problem, Trig};
 use crate::tables::Table;
 
@@ -11,8 +12,8 @@ pub enum Signal {
     Complex,
     /// An even number of reals, packed in pairs.
     Paired,
-    /// An odd number of reals, each a point of its own.
-    Odd,
+    /// Each real is a point of its own.
+    Unpaired,
 }
 
 /// The time end or the frequency end of a line.
@@ -62,6 +63,11 @@ impl End {
 }
 
 impl Line {
+    /// Whether it is a cosine or sine transform.
+    pub fn is_trig(&self) -> bool {
+        !self.frequency.taps.is_empty()
+    }
+
     fn complex(n: u64, time: End, frequency: End) -> Self {
         let signal = Signal::Complex;
         Self { axis: 0, n, signal, time, frequency, doubled: false, backward: false }
@@ -69,8 +75,9 @@ impl Line {
 
     /// The half spectrum of the `time.len` reals that `time` describes, padded to `n`.
     fn real(n: u64, time: End, frequency: End) -> Self {
-        if n % 2 == 1 {
-            return Self { signal: Signal::Odd, ..Self::complex(n, time, frequency) };
+        // A short cosine or sine transform is then one butterfly, with nothing to unpack.
+        if n % 2 == 1 || n <= LARGEST_RADIX && !frequency.taps.is_empty() {
+            return Self { signal: Signal::Unpaired, ..Self::complex(n, time, frequency) };
         }
         let halves = |tap: &Tap| {
             let (first, step) = (tap.first, tap.step);

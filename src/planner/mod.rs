@@ -5,6 +5,7 @@
 //! models pick among all that.
 
 pub mod access;
+pub mod alignment;
 mod buffers;
 mod cpu;
 mod cpu_model;

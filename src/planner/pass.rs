@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::access::{Access, Linear};
+use super::access::{Access, Linear, Term};
+use super::alignment::Alignment;
+use super::buffers::Placed;
 use crate::problem::Precision;
 
 /// One index of the data: a whole axis, one digit of a factored axis, or a repeat.
@@ -88,6 +90,15 @@ pub struct Permutation {
     pub inverse: bool,
 }
 
+/// One end of a real line, where it lies in an exchange and not in global memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reals {
+    pub dim: usize,
+    /// The extent of `dim` on the complex side.
+    pub points: u64,
+    pub term: Term,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     Radix(Radix),
@@ -97,10 +108,12 @@ pub enum Step {
         by: Access,
         conjugate: bool,
     },
-    /// Makes the half spectrum of an odd real line stand for the whole: doubles all of it but the
-    /// real constant term. Nothing to do forward.
+    /// Makes the half spectrum of an unpaired real line stand for the whole: doubles all of it but
+    /// the real terms. Nothing to do forward.
     Weigh {
         frequency: Linear,
+        /// The second real term, which an even line has.
+        nyquist: Option<u64>,
         backward: bool,
     },
     /// The factor of two in the definitions of the cosine and sine transforms.
@@ -115,6 +128,18 @@ pub enum Step {
     },
     /// Permutes the stage's reads.
     Gather(Permutation),
+    /// The stage writes its points as real elements.
+    Spread(Reals),
+    /// The stage makes its points of real elements.
+    Collect(Reals),
+}
+
+impl Reals {
+    /// `term` is that of a whole line in one dim.
+    pub fn new(term: &Term, dims: &[Dim]) -> Self {
+        let dim = term.index.0[0].0;
+        Self { dim, points: dims[dim].extent.max(term.len), term: term.clone() }
+    }
 }
 
 impl Step {
@@ -127,6 +152,8 @@ impl Step {
             | Self::RaderProduct { conjugate: flag, .. } => *flag = !*flag,
             Self::Scatter(permutation) => return Self::Gather(permutation.clone()),
             Self::Gather(permutation) => return Self::Scatter(permutation.clone()),
+            Self::Spread(reals) => return Self::Collect(reals.clone()),
+            Self::Collect(reals) => return Self::Spread(reals.clone()),
             Self::Double => {}
         }
         self
@@ -141,6 +168,8 @@ impl Step {
             }
             Self::Scatter(p) => Some((p.dim, [p.prime - 1, 1])),
             Self::Gather(p) => Some((p.dim, [p.prime, 1])),
+            Self::Spread(reals) => Some((reals.dim, [reals.term.elements, 1])),
+            Self::Collect(reals) => Some((reals.dim, [reals.points, 1])),
             _ => None,
         }
     }
@@ -218,6 +247,11 @@ impl Stage {
         self.extents.iter().flatten().product()
     }
 
+    /// Whether the exchange after it holds reals, and not complex points.
+    pub fn spreads(&self) -> bool {
+        matches!(self.steps.last(), Some(Step::Spread(_)))
+    }
+
     /// If it ends in a `Step::Scatter`, what waits beside the exchange: each line's entry 0,
     /// before and after the transform.
     pub fn beside_extents(&self) -> Option<Vec<Extent>> {
@@ -246,9 +280,15 @@ pub struct Pass {
     pub stages: Vec<Stage>,
     pub store: Access,
     pub workers: Workers,
+    pub alignment: Alignment,
 }
 
 impl Pass {
+    pub fn new(dims: Vec<Dim>, sweep: &Placed, stages: Vec<Stage>, workers: Workers) -> Self {
+        let (load, store) = (sweep.load.clone(), sweep.store.clone());
+        Self { dims, load, stages, store, workers, alignment: Alignment::default() }
+    }
+
     pub fn batch_dim(&self) -> usize {
         self.dims.iter().position(|dim| dim.role == Role::Batch).expect("every pass has a batch")
     }
@@ -285,4 +325,8 @@ impl Pass {
 /// A tile as it is loaded.
 pub fn tile_extents(dims: &[Dim]) -> Vec<Extent> {
     dims.iter().map(|dim| [dim.tile, 1]).collect()
+}
+
+pub fn tile_points(dims: &[Dim]) -> u64 {
+    dims.iter().map(|dim| dim.tile).product()
 }

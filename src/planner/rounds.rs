@@ -44,7 +44,7 @@ impl Stage {
         let permutes = |step: &Step| matches!(step, Step::Scatter(_) | Step::Gather(_));
         let quarters = match &self.steps[..] {
             // A copy is there to touch memory without gaps.
-            [] => 0,
+            [] | [Step::Spread(_) | Step::Collect(_)] => 0,
             // In a permutation, the addresses are most of the work.
             steps if steps.iter().any(permutes) => 5,
             _ => 4,

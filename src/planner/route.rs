@@ -52,8 +52,8 @@ pub struct Room {
     pub wide: u64,
     /// The first line runs along memory.
     pub contiguous: bool,
-    /// Lines may share passes.
-    pub shareable: bool,
+    /// Cosine and sine lines may share passes.
+    pub real_exchanges: bool,
     /// Offer the routes that need no scratch in place.
     pub palindromes: bool,
 }
@@ -101,14 +101,16 @@ impl Split {
     /// rest of the spectrum follows by symmetry.
     pub fn halves(&self, line: &Line) -> bool {
         let crops = matches!(self.scheme, Scheme::Factors { first, .. } if first != First::Rader);
-        line.signal == Signal::Odd
-            && crops
-            && (self.factors.len() == 1 || line.frequency.taps.is_empty())
+        line.signal == Signal::Unpaired && crops && (self.factors.len() == 1 || !line.is_trig())
     }
 
-    /// Whether its last pass relies on the line's symmetry, which another axis would spoil.
-    fn needs_symmetry(&self, line: &Line) -> bool {
-        self.factors.len() > 1 && (self.mirrors(line) || self.halves(line))
+    /// Whether the first pass of `next`, which is the following line's, can be its last.
+    fn admits(&self, line: &Line, next: &Self, room: &Room) -> bool {
+        if line.is_trig() {
+            return room.real_exchanges && self.factors.len() == 1 && next.factors.len() == 1;
+        }
+        // Another axis would spoil the symmetry that these rely on.
+        self.factors.len() == 1 || !self.mirrors(line) && !self.halves(line)
     }
 
     fn outlines(&self, line: &Line, along_memory: bool) -> Vec<Outline> {
@@ -283,9 +285,9 @@ pub fn routes(lines: &[Line], room: &Room) -> Vec<Route> {
             let added = split.outlines(line, room.contiguous && index == 0);
             for partial in &beam {
                 let open =
-                    partial.route.last().is_some_and(|s| !s.needs_symmetry(&lines[index - 1]));
+                    partial.route.last().is_some_and(|s| s.admits(&lines[index - 1], &split, room));
                 grown.extend(partial.extended(&split, &added, false, room));
-                if open && room.shareable {
+                if open {
                     grown.extend(partial.extended(&split, &added, true, room));
                 }
             }

@@ -16,6 +16,8 @@ pub struct Launch {
     pub registers: Option<u64>,
     /// What the exchanges may take, padding included.
     pub exchange_bytes: u64,
+    /// It has no table of roots, since each buffer adds to the time that a host takes to launch.
+    pub computes_roots: bool,
     /// Predicted clock cycles, for the batch that stands for its class.
     pub cycles: f64,
     /// On a GPU, what the prediction rests on: a profile for each pass, and the groups that a

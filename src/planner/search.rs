@@ -13,7 +13,7 @@ use super::gpu_model::Gpu;
 use super::line::lines;
 use super::route::{Room, Route, routes};
 use super::schedule::{Launch, Schedule};
-use super::{cpu, fusion, gpu, sweep};
+use super::{alignment, cpu, fusion, gpu, sweep};
 use crate::envelope::{Envelope, Extras, Mapping};
 use crate::error::{Error, ErrorKind, Result};
 use crate::problem::{Kind, Layout, Placement, Problem};
@@ -75,24 +75,32 @@ impl Search<'_> {
             tile_points,
             wide: wide_bytes / problem.precision.complex_bytes(),
             contiguous: first_axis.map(|axis| problem.axes[axis].in_stride) == strides.min(),
-            shareable: !matches!(problem.kind, Kind::Trig(_)),
+            real_exchanges: self.envelope.mapping == Mapping::Gpu,
             palindromes: problem.avoid_scratch || problem.scratch_cap.is_some(),
         }
     }
 
-    fn buffers(&self, route: &Route, most_scratch: u64) -> Buffers {
+    /// The second, if there is one, has padded rows of scratch.
+    fn buffers(&self, route: &Route, most_scratch: u64) -> (Buffers, Option<Buffers>) {
         let problem = self.problem;
-        let assign = |defers| {
+        let assign = |defers, padded| {
             let sweeps = sweep::sweeps(problem, route, self.batch, defers);
-            buffers::assign(problem, sweeps, most_scratch)
+            buffers::assign(problem, sweeps, most_scratch, padded)
         };
-        let plain = assign(problem.kind == Kind::HermitianToReal);
+        let backward = problem.kind == Kind::HermitianToReal;
+        let plain = assign(backward, false);
         // The second pass then loads whole rows of scratch, which it can discard.
         let by_rows = self.envelope.extras.discards
             && problem.kind == Kind::Complex
             && (route.len(), plain.sweeps.len()) == (1, 2)
             && plain.scratch_each > 0;
-        if by_rows { assign(true) } else { plain }
+        let packed = if by_rows { assign(true, false) } else { plain };
+        let pads =
+            self.envelope.mapping == Mapping::Gpu && packed.scratch_each > 0 && self.batch > 4;
+        let padded = pads.then(|| assign(backward || by_rows, true));
+        let differs = |padded: &Buffers| padded.scratch_each > packed.scratch_each;
+        let padded = padded.filter(differs);
+        (packed, padded)
     }
 
     /// A bound that spares shaping hopeless routes.
@@ -193,8 +201,18 @@ impl Search<'_> {
             })
     }
 
-    fn schedule(&self, mut launches: Vec<Launch>, buffers: &Buffers) -> Schedule {
+    fn schedules(&mut self, buffers: &Buffers) -> Vec<(Schedule, u64)> {
+        let sequences = self.sequences(&buffers.sweeps).into_iter();
+        sequences.map(|launches| self.schedule(launches, buffers)).collect()
+    }
+
+    /// Also gives the most transforms that its scratch holds, for any batch of the class.
+    fn schedule(&self, mut launches: Vec<Launch>, buffers: &Buffers) -> (Schedule, u64) {
         let ring = self.close_ring(&mut launches, buffers);
+        if self.envelope.mapping == Mapping::Gpu {
+            let scratch_each = buffers.batch_outermost.then_some(buffers.scratch_each);
+            alignment::align(&mut launches, scratch_each, self.problem);
+        }
         let by_scratch = if ring.is_some() { u64::MAX } else { buffers.slice };
         // A CPU's launches are cheap enough to take a cache's worth of the batch at a time.
         let cached =
@@ -222,7 +240,7 @@ impl Search<'_> {
         };
         let held = if buffers.batch_outermost { ring.unwrap_or(slice) } else { buffers.slice };
         let scratch_bytes = buffers.scratch_each.saturating_mul(held.min(self.problem.batch.n));
-        Schedule { launches, slice, sliced_axis: 0, scratch_bytes, extras }
+        (Schedule { launches, slice, sliced_axis: 0, scratch_bytes, extras }, held)
     }
 }
 
@@ -264,14 +282,24 @@ fn sliced_along_batch(
     // Routes are chosen by a rough size, so all of them may turn out too large.
     while found.is_empty() && room.tile_points >= LEAST_TILE_POINTS {
         for route in routes(&lines, &room) {
-            let buffers = search.buffers(&route, most_scratch);
-            let admitted = |schedule: &&Schedule| schedule.scratch_bytes <= wanted_scratch;
-            let best = found.iter().filter(admitted).map(Schedule::cycles).reduce(f64::min);
-            if count == 1 && best.is_some_and(|best| best < search.least_cycles(&buffers.sweeps)) {
-                continue;
+            let (packed, padded) = search.buffers(&route, most_scratch);
+            if count == 1 {
+                let admitted = found.iter().filter(|found| found.scratch_bytes <= wanted_scratch);
+                let least = search.least_cycles(&packed.sweeps);
+                if admitted.map(Schedule::cycles).any(|cycles| cycles < least) {
+                    continue;
+                }
             }
-            let sequences = search.sequences(&buffers.sweeps);
-            found.extend(sequences.into_iter().map(|launches| search.schedule(launches, &buffers)));
+            found.extend(search.schedules(&packed).into_iter().map(|(schedule, _)| schedule));
+            // Padding must not take more scratch than any batch of the class would without it.
+            let unpadded = packed.scratch_each.saturating_mul(batch / 4 + 1);
+            if let Some(padded) = padded {
+                let fits = |held: u64| held.saturating_mul(padded.scratch_each) <= unpadded;
+                let schedules = search.schedules(&padded).into_iter();
+                found.extend(
+                    schedules.filter_map(|(schedule, held)| fits(held).then_some(schedule)),
+                );
+            }
         }
         room.tile_points /= 2;
     }

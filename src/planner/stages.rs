@@ -38,7 +38,7 @@ fn joins(stage: &[Step], next: &Step, most_legs: u64) -> bool {
         |unpack: &Unpack, radix: &Radix| unpack.mirrored.is_none() && radix.dim != unpack.dim;
     match (stage.last(), next) {
         (None, _) => true,
-        (Some(Step::Scatter(_)), _) | (_, Step::Gather(_)) => false,
+        (Some(Step::Scatter(_) | Step::Spread(_)), _) | (_, Step::Gather(_)) => false,
         (_, Step::Scatter(_)) => true,
         (Some(Step::Unpack(unpack)), _) if unpack.backward => false,
         (_, Step::Unpack(next)) if next.backward => {
@@ -46,7 +46,7 @@ fn joins(stage: &[Step], next: &Step, most_legs: u64) -> bool {
                 || radices.iter().all(|radix| apart(next, radix))
                     && (unpack.is_some() || 2 * legs <= most_legs)
         }
-        (_, Step::Unpack(_)) => matches!(stage, [Step::Gather(_)]),
+        (_, Step::Unpack(_)) => matches!(stage, [Step::Gather(_) | Step::Collect(_)]),
         (_, Step::Radix(next)) if unpack.is_some_and(|unpack| !apart(unpack, next)) => false,
         (_, Step::Radix(next)) => match radices.iter().find(|radix| radix.dim == next.dim) {
             Some(r) => (r.done, r.radix, r.todo) == (next.done, next.radix, next.todo),
@@ -122,8 +122,9 @@ pub fn open_ends(staging: &Staging) -> [bool; 2] {
 /// The stage that applies `steps` to a tile of `extents`, with its loops in the order of its dims.
 pub fn stage(steps: &Arc<[Step]>, dims: &[Dim], extents: &[Extent]) -> Stage {
     let (mut counts, mut legs) = (extents.to_vec(), 1);
-    if let Some(Step::Gather(permutation)) = steps.first() {
-        counts[permutation.dim] = [permutation.prime, 1];
+    let reads = steps.first().filter(|step| matches!(step, Step::Gather(_) | Step::Collect(_)));
+    if let Some((dim, extent)) = reads.and_then(Step::leaves) {
+        counts[dim] = extent;
     }
     for radix in leg_steps(steps) {
         counts[radix.dim] = [radix.done, radix.todo];
@@ -155,7 +156,8 @@ pub fn stages(staging: &[Arc<[Step]>], dims: &[Dim]) -> Vec<Stage> {
 
 /// Points of the largest exchange, and points that Rader's algorithm keeps beside the exchanges.
 pub fn exchange_points(stages: &[Stage]) -> (u64, u64) {
-    let largest = stages[..stages.len() - 1].iter().map(Stage::points).fold(0, u64::max);
+    let points = |stage: &Stage| stage.points().div_ceil(1 + u64::from(stage.spreads()));
+    let largest = stages[..stages.len() - 1].iter().map(points).fold(0, u64::max);
     let beside = stages.iter().filter_map(Stage::beside_extents);
     (largest, beside.map(|extents| extents.iter().flatten().product::<u64>()).sum())
 }

@@ -3,7 +3,7 @@
 use super::access::{Access, Linear, Place, Term};
 use super::digits::Digits;
 use super::line::{Line, Signal, lines};
-use super::pass::{Dim, Role, Step};
+use super::pass::{Dim, Reals, Role, Step};
 use super::route::{Route, Scheme, Split};
 use crate::problem::{Kind, Problem};
 
@@ -34,6 +34,22 @@ impl Sweep {
 
     pub fn stored_lens(&self) -> Vec<u64> {
         self.store.iter().map(|term| term.elements).collect()
+    }
+
+    /// Takes over `next`, which transforms the whole of `axis`, through an exchange of reals.
+    fn append_real(&mut self, mut next: Self, axis: usize) {
+        let tapped = self.store.iter_mut().find(|term| !term.taps.is_empty());
+        let leaving = tapped.expect("a cosine or sine transform stores reals");
+        let [spread, collect] =
+            [&*leaving, &next.load[axis]].map(|term| Reals::new(term, &next.dims));
+        let whole = |reals: &Reals| Term::plain(Linear::of(reals.dim), reals.term.elements);
+        *leaving = whole(&spread);
+        self.load[axis] = whole(&collect);
+        self.store[axis] = next.store.swap_remove(axis);
+        self.dims[axis] = Dim::UNUSED;
+        self.dims[collect.dim] = Dim::owned(collect.term.elements);
+        self.steps
+            .extend([Step::Spread(spread), Step::Collect(collect)].into_iter().chain(next.steps));
     }
 
     fn adjoint(mut self) -> Self {
@@ -71,7 +87,7 @@ fn forward(
             && matches!(split.scheme, Scheme::Factors { .. })
             && split.passes().len() > 1;
         let digits = Digits { line, split, base, defers };
-        let start = sweeps.len() - usize::from(split.shares_pass);
+        let start = sweeps.len() - usize::from(split.shares_pass && !line.is_trig());
         for number in 0..digits.pass_count() {
             if start + number == sweeps.len() {
                 sweeps.push(Sweep::copy(&lens, dim_count));
@@ -81,6 +97,12 @@ fn forward(
         if line.backward {
             let own = sweeps.split_off(start);
             sweeps.extend(adjoint(own));
+        }
+        if split.shares_pass
+            && line.is_trig()
+            && let Some(own) = sweeps.pop()
+        {
+            sweeps[start - 1].append_real(own, line.axis);
         }
         lens[line.axis] = line.frequency.elements;
         base += dims_of(split);

@@ -1,7 +1,7 @@
 //! How many neighbouring lines a tile takes, and how wide that makes its accesses.
 
-use super::access::Access;
-use super::pass::{Dim, Role};
+use super::access::{Access, Term};
+use super::pass::{Dim, Role, tile_points};
 use crate::problem::Precision;
 
 /// An access in bytes.
@@ -14,6 +14,8 @@ pub struct Strides {
     /// Of one point: what lies together, and all of it.
     pub unit: u64,
     pub point: u64,
+    /// If the points are shuffled along memory, as `Term::tap_step`.
+    pub shuffle: Option<u64>,
 }
 
 impl Strides {
@@ -22,7 +24,9 @@ impl Strides {
         let used = |&dim: &usize| dims[dim].extent > 1 || dims[dim].role == Role::Owned;
         let mut order: Vec<usize> = (0..dims.len()).filter(used).collect();
         order.sort_by_key(|&dim| of[dim]);
-        Self { of, order, unit: access.unit_bytes(precision), point: access.point_bytes(precision) }
+        let shuffle = access.terms.iter().find(|term| term.is_shuffled()).map(Term::tap_step);
+        let (unit, point) = (access.unit_bytes(precision), access.point_bytes(precision));
+        Self { of, order, unit, point, shuffle }
     }
 
     /// The bytes that lie together when `count(dim)` neighbours are taken along each dim.
@@ -47,6 +51,16 @@ impl Strides {
         }) && run.is_multiple_of(bytes)
     }
 
+    /// Whether a tile holds whole long rows that start on multiples of `bytes`.
+    pub fn has_aligned_rows(&self, dims: &[Dim], bytes: u64) -> bool {
+        self.order.split_first().is_some_and(|(&along, across)| {
+            let Dim { extent, role, .. } = dims[along];
+            (role, self.of[along]) == (Role::Owned, self.unit)
+                && extent * self.unit >= 4 * bytes
+                && across.iter().all(|&dim| self.of[dim].is_multiple_of(bytes))
+        })
+    }
+
     /// Whether every run starts on a multiple of `bytes`, given that the buffer does.
     pub fn aligned(&self, dims: &[Dim], run: u64, bytes: u64) -> bool {
         self.order.iter().all(|&dim| {
@@ -65,7 +79,7 @@ pub fn growing(dims: &[Dim], sides: [&Strides; 2], most_points: u64) -> Vec<Vec<
         let open = *narrower.order.iter().find(|&&dim| dims[dim].tile < dims[dim].extent)?;
         let mut dims = dims.clone();
         dims[open].tile = dims[open].extent.min(2 * dims[open].tile);
-        (dims.iter().map(|dim| dim.tile).product::<u64>() <= most_points).then_some(dims)
+        (tile_points(&dims) <= most_points).then_some(dims)
     };
     std::iter::successors(Some(dims.to_vec()), grown).collect()
 }
@@ -86,7 +100,13 @@ mod tests {
     #[test]
     fn a_tile_owns_only_blocks_that_no_neighbour_reaches_into() {
         let owns = |columns, tile, pitch: u64| {
-            let rows = Strides { of: vec![8, 8 * pitch], order: vec![0, 1], unit: 8, point: 8 };
+            let rows = Strides {
+                of: vec![8, 8 * pitch],
+                order: vec![0, 1],
+                unit: 8,
+                point: 8,
+                shuffle: None,
+            };
             rows.owns_blocks(&[Dim { tile, ..Dim::lines(columns) }, Dim::owned(64)], 128)
         };
         assert!(owns(512, 16, 512) && owns(512, 32, 528) && owns(4, 4, 4));

@@ -184,6 +184,10 @@ impl Case {
         matches!(self.kind, Kind::RealToHermitian | Kind::HermitianToReal)
     }
 
+    pub fn has_odd_offsets(&self) -> bool {
+        self.input.offset % 2 == 1 && self.output.offset % 2 == 1
+    }
+
     pub fn has_wide_scale(&self) -> bool {
         self.scale.is_some_and(|scale| f64::from(scale as f32) != scale)
     }

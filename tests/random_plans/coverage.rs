@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap};
 
 use clFFT::planner::Schedule;
 use clFFT::planner::access::Access;
+use clFFT::planner::alignment::Shift;
 use clFFT::planner::fusion::Fusion;
-use clFFT::planner::pass::{Pass, Step};
-use clFFT::problem::{self, Axis, Layout, Placement::InPlace, Problem};
+use clFFT::planner::pass::{Pass, Role, Step};
+use clFFT::problem::{self, Axis, Layout, Placement::InPlace, Precision, Problem};
 
 use crate::case::{Case, Kind, Placement, Scratch, TRIG_KINDS};
 use crate::{geometry, lengths};
@@ -98,7 +99,19 @@ pub fn properties_of(case: &Case) -> impl Iterator<Item = String> {
 type Technique = (&'static str, fn(&Problem, &Schedule) -> bool);
 
 /// Paths through the generator that `Schedule::traits` does not name.
-const TECHNIQUES: [Technique; 8] = [
+const TECHNIQUES: [Technique; 12] = [
+    ("padded rows of scratch", |problem, schedule| {
+        schedule.passes().any(|pass| loads_padded_rows(pass, problem.precision))
+    }),
+    ("computed roots", |_, schedule| schedule.launches.iter().any(|launch| launch.computes_roots)),
+    ("cosine or sine axes in one pass", |problem, schedule| {
+        matches!(problem.kind, problem::Kind::Trig(_))
+            && schedule.passes().count() < problem.axes.len()
+    }),
+    ("even line that is not paired", |_, schedule| {
+        let mut steps = schedule.passes().flat_map(Pass::steps);
+        steps.any(|step| matches!(step, Step::Weigh { nyquist: Some(_), .. }))
+    }),
     ("sliced inner batch axis", |_, schedule| schedule.sliced_axis > 0),
     ("fold of several digits", |_, schedule| {
         let mut folds =
@@ -126,8 +139,43 @@ const TECHNIQUES: [Technique; 8] = [
     }),
 ];
 
+/// Those that do something only at an offset. They count where both offsets are odd.
+const ALIGNMENTS: [Technique; 5] = [
+    ("shifted columns", |_, schedule| schedule.passes().any(|pass| shifts(pass, Role::Lines))),
+    ("shifted batch", |_, schedule| schedule.passes().any(|pass| shifts(pass, Role::Batch))),
+    ("shifted stores", |_, schedule| schedule.passes().any(|pass| pass.alignment.stores.is_some())),
+    ("rotated scratch", |_, schedule| schedule.passes().any(|pass| pass.load.rotation.is_some())),
+    ("pairs by parity", |_, schedule| schedule.passes().any(|pass| pass.alignment.pairs.is_some())),
+];
+
+/// The same for fused kernels.
+const ALIGNED_FUSIONS: [Technique; 2] = [
+    ("discard of shifted columns", |_, schedule| discards(schedule, true)),
+    ("discard of rotated rows", |_, schedule| discards(schedule, false)),
+];
+
+fn shifts(pass: &Pass, role: Role) -> bool {
+    pass.alignment.tiles.is_some_and(|shift| pass.dims[shift.dim].role == role)
+}
+
+/// Whether rotated scratch is discarded by tiles that are, or are not, shifted along its rows.
+fn discards(schedule: &Schedule, along_rows: bool) -> bool {
+    any_fused(schedule, |passes, fusion| {
+        let Pass { load, alignment, .. } = &passes[passes.len() - 1];
+        let along = |shift: Shift| load.byte_stride(shift.dim, Precision::Single) == 8;
+        fusion.discards
+            && load.rotation.is_some()
+            && alignment.tiles.is_some_and(along) == along_rows
+    })
+}
+
 /// Those of fused kernels, which few devices have.
-const FUSIONS: [Technique; 6] = [
+const FUSIONS: [Technique; 7] = [
+    ("discard of padded rows", |problem, schedule| {
+        any_fused(schedule, |passes, fusion| {
+            fusion.discards && loads_padded_rows(&passes[passes.len() - 1], problem.precision)
+        })
+    }),
     ("two fused passes", |_, schedule| any_fused(schedule, |passes, _| passes.len() == 2)),
     ("three fused passes", |_, schedule| any_fused(schedule, |passes, _| passes.len() == 3)),
     // A batch that is too short never comes round.
@@ -154,12 +202,24 @@ fn any_fused(schedule: &Schedule, holds: impl Fn(&[Pass], &Fusion) -> bool) -> b
         .any(|launch| launch.fusion.as_ref().is_some_and(|fusion| holds(&launch.passes, fusion)))
 }
 
+fn loads_padded_rows(pass: &Pass, precision: Precision) -> bool {
+    let strides =
+        (0..pass.dims.len()).map(|dim| (pass.load.byte_stride(dim, precision), pass.dims[dim]));
+    let mut used: Vec<_> = strides.filter(|(_, dim)| dim.extent > 1).collect();
+    used.sort_by_key(|&(stride, _)| stride);
+    let [(step, row), (pitch, _), ..] = used[..] else { return false };
+    let bytes = step * row.extent;
+    !pass.load.is_callers() && pitch > bytes && pitch == bytes.next_multiple_of(128)
+}
+
 fn is_folded(access: &Access) -> bool {
     access.terms.iter().any(|term| term.fold.is_some())
 }
 
-pub fn techniques_of(problem: &Problem, schedule: &Schedule) -> Vec<&'static str> {
-    let used = TECHNIQUES.iter().chain(&FUSIONS).filter(|(_, is_used)| is_used(problem, schedule));
+pub fn techniques_of(case: &Case, problem: &Problem, schedule: &Schedule) -> Vec<&'static str> {
+    let aligning = ALIGNMENTS.iter().chain(&ALIGNED_FUSIONS).filter(|_| case.has_odd_offsets());
+    let all = TECHNIQUES.iter().chain(&FUSIONS).chain(aligning);
+    let used = all.filter(|(_, is_used)| is_used(problem, schedule));
     used.map(|&(name, _)| name).chain(schedule.traits()).collect()
 }
 
@@ -169,7 +229,8 @@ pub fn required() -> BTreeSet<String> {
     let of_calls =
         properties(&Case::plain(Kind::Complex, &[1], 1)).into_iter().map(|(name, _)| name);
     let of_schedules = clFFT::planner::TRAITS.iter().copied().chain([DOUBLE_REFUSED]);
-    let of_schedules = of_schedules.chain(TECHNIQUES.map(|(name, _)| name));
+    let of_schedules =
+        of_schedules.chain(TECHNIQUES.iter().chain(&ALIGNMENTS).map(|&(name, _)| name));
     of_calls.chain(of_schedules.map(String::from)).collect()
 }
 
@@ -226,20 +287,24 @@ fn having(candidates: &[Candidate], name: &str) -> Vec<usize> {
     (0..candidates.len()).filter(|&i| candidates[i].names.iter().any(|own| own == name)).collect()
 }
 
-/// Whether `choose_fused` has a choice for each of `FUSIONS`.
-pub fn has_enough_fused(candidates: &[Candidate], count: usize) -> bool {
-    FUSIONS.iter().all(|(name, _)| having(candidates, name).len() * FUSIONS.len() >= 2 * count)
+fn fusions() -> Vec<&'static str> {
+    FUSIONS.iter().chain(&ALIGNED_FUSIONS).map(|&(name, _)| name).collect()
 }
 
-/// Picks about `count` candidates, an equal share for each of `FUSIONS`. Fails if one has none.
+/// Whether `choose_fused` has a choice for each kind of fusion.
+pub fn has_enough_fused(candidates: &[Candidate], count: usize) -> bool {
+    fusions().iter().all(|name| having(candidates, name).len() * fusions().len() >= 2 * count)
+}
+
+/// Picks about `count` candidates, an equal share for each kind of fusion. Fails if one has none.
 pub fn choose_fused(candidates: &[Candidate], count: usize) -> BTreeSet<usize> {
     let mut chosen = BTreeSet::new();
-    for (name, _) in FUSIONS {
+    for name in fusions() {
         let mut fitting = having(candidates, name);
         assert!(!fitting.is_empty(), "no plan reached {name:?}");
         fitting.retain(|i| !chosen.contains(i));
         let rivals: Vec<_> = fitting.iter().map(|&i| candidates[i].clone()).collect();
-        let picked = choose(&rivals, count.div_ceil(FUSIONS.len()));
+        let picked = choose(&rivals, count.div_ceil(fusions().len()));
         chosen.extend(picked.into_iter().map(|i| fitting[i]));
     }
     chosen

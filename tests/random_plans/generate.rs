@@ -13,6 +13,8 @@ pub struct Dice<'a> {
     pub extended: bool,
     /// Its data need not be packed.
     pub strided: bool,
+    /// It has offsets, and but for those its rows would start on cache lines.
+    pub off_line: bool,
     options: &'a Options,
     tags: Vec<String>,
 }
@@ -36,9 +38,11 @@ impl Dice<'_> {
 pub fn random_case(options: &Options, index: usize) -> Case {
     let seed = Rng::with_seed(options.seed).u64(..) ^ Rng::with_seed(index as u64).u64(..);
     let rng = Rng::with_seed(seed);
-    let mut dice = Dice { rng, extended: false, strided: false, options, tags: Vec::new() };
-    dice.extended = dice.chance(40);
-    dice.strided = dice.rolls("strides", 60);
+    let mut dice =
+        Dice { rng, extended: false, strided: false, off_line: false, options, tags: Vec::new() };
+    dice.off_line = dice.rolls("offsets", 15);
+    dice.extended = dice.chance(35) || dice.off_line;
+    dice.strided = dice.rolls("strides", if dice.off_line { 30 } else { 60 });
 
     let mut case = transform(&mut dice);
     case.double = dice.rolls("double", 35);
@@ -116,7 +120,10 @@ fn shape(dice: &mut Dice, rank: usize, most: usize) -> Vec<usize> {
         let share =
             if axes_left == 1 { 1.0 } else { (0.4 + 1.2 * dice.rng.f64()) / axes_left as f64 };
         let most = ((left as f64).powf(share).round() as usize).clamp(1, left);
-        let n = lengths::length(&mut dice.rng, most, primes);
+        let n = match dice.rng.choice([1, 1, 3, 5]).filter(|&odd| dice.off_line && odd <= most) {
+            Some(odd) => odd << (most / odd).ilog2(),
+            None => lengths::length(&mut dice.rng, most, primes),
+        };
         left /= n;
         shape.push(n);
     }
@@ -133,6 +140,9 @@ fn batches(dice: &mut Dice, room: usize) -> Vec<usize> {
         16..=18 => lengths::magnitude(&mut dice.rng, room),
         _ => dice.rng.usize(room.div_ceil(2)..=room),
     };
+    if dice.off_line && total > 4 && dice.rng.bool() {
+        total -= total % 4;
+    }
     let mut batches = Vec::new();
     while dice.extended && total >= 4 && batches.len() < 2 && dice.rolls("axes", 40) {
         let n = 1 + lengths::magnitude(&mut dice.rng, total / 2 - 1);

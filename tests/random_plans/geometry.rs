@@ -119,7 +119,8 @@ fn assign(side: &mut Side, all: &[usize]) {
 }
 
 fn offset(dice: &mut Dice) -> usize {
-    if dice.extended && dice.rolls("offsets", 35) { dice.rng.usize(1..100) } else { 0 }
+    let wanted = dice.off_line || dice.extended && dice.rolls("offsets", 25);
+    if wanted { dice.rng.usize(1..100) } else { 0 }
 }
 
 /// Strides for the transformed axes and then the batch axes, under which no two elements meet.
@@ -147,7 +148,7 @@ fn strides(dice: &mut Dice, shape: &[usize], batches: &[usize], rows_first: bool
         dice.tag("spread elements");
     }
     let mut strides = vec![0; sizes.len()];
-    let mut pads_left = 3;
+    let mut pads_left = if dice.off_line { 0 } else { 3 };
     for axis in order {
         if sizes[axis] == 1 && !(rows_first && axis == 0) && dice.chance(30) {
             dice.tag("stride 0 on length 1");

@@ -40,7 +40,7 @@ mod suite;
 mod trial;
 mod workers;
 
-use case::{Case, Kind};
+use case::{Case, Kind, Placement};
 use generate::random_case;
 use gpu::Gpu;
 use options::{Options, Profile, variable};
@@ -75,7 +75,7 @@ fn every_layout_and_schedule() {
 #[test]
 #[ignore = "needs Oclgrind"]
 fn fused_kernels() {
-    let (options, count) = (Options::from_environment(), variable("PLANS_COUNT").unwrap_or(12));
+    let (options, count) = (Options::from_environment(), variable("PLANS_COUNT").unwrap_or(18));
     let case = |index| random_case(&options, index);
     let Some(mut suite) = Suite::open("fused_kernels", &case) else { return };
     if !Gpu::open().name().contains("Oclgrind") {
@@ -85,7 +85,9 @@ fn fused_kernels() {
     let promising = |&index: &usize| {
         let (points, batch) = (case(index).points(), case(index).transforms());
         let full = batch >= 16 && points * batch >= options.max_points / 4 * 3;
-        points >= 256 && (full || index.is_multiple_of(64))
+        let odd_offset = case(index).has_odd_offsets() && points.is_multiple_of(256);
+        let in_place = case(index).placement == Placement::InPlace;
+        points >= 256 && (full || index.is_multiple_of(64) || odd_offset && in_place)
     };
     let mut indices = (0..1 << 24).filter(promising);
     let [alone, together] = [1, 8].map(Profile::impostors);

@@ -192,7 +192,7 @@ impl Bench {
             let traits = match self.schedule(case) {
                 Err(_) if case.cap_may_be_too_tight() => return Ok(String::new()),
                 Err(why) => return Err(why),
-                Ok((problem, schedule)) => coverage::techniques_of(&problem, &schedule),
+                Ok((problem, schedule)) => coverage::techniques_of(case, &problem, &schedule),
             };
             coverage::properties_of(case).chain(traits.into_iter().map(String::from)).collect()
         };

@@ -1,0 +1,43 @@
+//! The indices that `planner::alignment` makes depend on the offsets of an enqueue.
+
+use super::code::Code;
+use super::index::Index;
+use super::program::Number;
+use crate::planner::access::{Access, Place};
+use crate::planner::alignment::{Phase, Rotation};
+
+impl Code<'_> {
+    pub fn phase(&mut self, Phase { of_output, width, period }: Phase) -> Index {
+        let offset =
+            self.number(if of_output { Number::OutputOffset } else { Number::InputOffset });
+        self.integer(&format!("(uint){offset} / {width} % {period}"), [0, period as i64 - 1], true)
+    }
+
+    pub fn output_parity(&mut self) -> Index {
+        self.phase(Phase { of_output: true, width: 1, period: 2 })
+    }
+
+    /// `index`, which is at least `-end` and below `end`, modulo that.
+    pub fn wrapped(&mut self, index: Index, end: &Index) -> Index {
+        if index.min() >= 0 {
+            return index;
+        }
+        let most = if end.is_constant() { end.constant - 1 } else { index.max().max(end.max()) };
+        self.integer(&format!("{index} < 0 ? {} : {index}", &index + end), [0, most], false)
+    }
+
+    /// Where the point lies that would be at `offset` in its transform, but for a rotation.
+    pub fn rotated(&mut self, access: &Access, offset: Index) -> Index {
+        let (Some(Rotation { points, phase }), Place::Scratch(start)) =
+            (access.rotation, &access.place)
+        else {
+            return offset;
+        };
+        let (offset, end) = (offset + self.phase(phase), (points - start / 2) as i64);
+        if offset.max() < end {
+            return offset;
+        }
+        let wrapped = format!("{offset} < {end} ? {offset} : {}", &offset - points);
+        self.integer(&wrapped, [end - points as i64, offset.max()], false)
+    }
+}
