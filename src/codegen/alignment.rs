@@ -1,6 +1,6 @@
 //! The indices that `planner::alignment` makes depend on the offsets of an enqueue.
 
-use super::code::Code;
+use super::code::{Code, Name};
 use super::index::Index;
 use super::program::Number;
 use crate::planner::access::{Access, Place};
@@ -13,8 +13,15 @@ impl Code<'_> {
         self.integer(&format!("(uint){offset} / {width} % {period}"), [0, period as i64 - 1], true)
     }
 
-    pub fn output_parity(&mut self) -> Index {
-        self.phase(Phase { of_output: true, width: 1, period: 2 })
+    /// Where the real output starts, or the element before if that starts an aligned pair; and by
+    /// how many elements that is early. A buffer in host memory may itself start at an odd one.
+    pub fn paired_output(&mut self) -> (Name, Index) {
+        let (buffer, offset) = (self.buffer(&Place::Output, 0), self.number(Number::OutputOffset));
+        let start = format!("{buffer} + {offset}");
+        let parity = format!("(size_t)({start}) / sizeof *{buffer} % 2");
+        let parity = self.integer(&parity, [0, 1], true);
+        let element = if self.problem.output.half { "half".into() } else { self.vector(1) };
+        (self.define(&format!("global {element} *"), &format!("{start} - {parity}")), parity)
     }
 
     /// `index`, which is at least `-end` and below `end`, modulo that.

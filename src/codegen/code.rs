@@ -7,7 +7,8 @@ use std::rc::Rc;
 use super::index::{Atom, Guard, Index};
 use super::program::{Arg, Number};
 use crate::envelope::Mapping;
-use crate::problem::{Precision, Problem};
+use crate::planner::access::Place;
+use crate::problem::{Placement, Precision, Problem};
 use crate::tables::Table;
 
 pub type Name = Rc<str>;
@@ -181,6 +182,20 @@ impl<'a> Code<'a> {
         name
     }
 
+    /// The buffer that holds part `part` of planar data, or all of any other.
+    pub fn buffer(&mut self, place: &Place, part: usize) -> Name {
+        let arg = match place {
+            Place::Input => Arg::Input(part),
+            // Each buffer argument costs the driver time at every launch.
+            Place::Output if self.problem.placement == Placement::InPlace => Arg::Input(part),
+            Place::Output => Arg::Output(part),
+            Place::Scratch(_) => Arg::Scratch,
+            Place::Spectrum => Arg::Spectrum,
+            Place::Table(table) => return self.table(table),
+        };
+        self.param(arg)
+    }
+
     pub fn number(&mut self, number: Number) -> Name {
         let expression = number.within(&self.param(Arg::Numbers), self.problem.precision);
         let real = matches!(number, Number::Sign | Number::Scale);
@@ -203,12 +218,18 @@ impl<'a> Code<'a> {
             )
         };
         // A compiler that sees two stages read the same entries keeps them in registers in
-        // between, and spills. So each stage adds a zero that the compiler cannot know.
-        let zero = match self.readers {
-            0 => String::new(),
-            reader => format!(" + ({} >> {})", self.number(Number::Count), 62 - reader % 16),
-        };
-        self.define(&format!("global const {} *", self.vector(1)), &(start + &zero))
+        // between, and spills.
+        let zero = self.unknown_zero();
+        self.define(&format!("global const {} *", self.vector(1)), &format!("{start} + {zero}"))
+    }
+
+    /// A zero that a compiler cannot know, nor that it equals another reader's.
+    pub fn unknown_zero(&mut self) -> Index {
+        if self.readers == 0 {
+            return 0.into();
+        }
+        let high_bits = format!("{} >> {}", self.number(Number::Count), 62 - self.readers % 16);
+        self.integer(&high_bits, [0, 1], true)
     }
 
     /// Makes sure that the array `name` holds `scalars`.

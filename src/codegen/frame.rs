@@ -9,7 +9,8 @@ use super::program::Arg;
 use super::tile::{Position, Tile};
 use super::transfer::{Array, Hint, Target, Transfer, Way};
 use super::value::Complex;
-use crate::planner::access::{Place, Tap};
+use crate::envelope::Mapping;
+use crate::planner::access::{Place, Tap, Term};
 use crate::planner::pass::{Pass, Permutation, Reals, Step, tile_extents};
 use crate::tables::Table;
 
@@ -151,9 +152,17 @@ impl<'a> Frame<'a> {
             guard = tile.owns(code, guard, position);
         }
         let mut transfers = global::transfers(code, tile, access, position, guard, z);
+        // Other tiles fill the gaps that such a store leaves, and must find its lines in the cache.
+        let has_gaps = |term: &Term| way == Way::Store && term.is_shuffled() && term.tap_step() > 1;
+        let hint = self.site.hints[usize::from(way == Way::Store)];
+        // In place, a compiler would keep each leg's address in registers from load to store.
+        let again = number > 0 && pass.load.shares_memory(access, code.problem.placement);
         for transfer in &mut transfers {
             if let Target::Array(array) = &mut transfer.target {
-                array.hint = self.site.hints[usize::from(way == Way::Store)];
+                array.hint = hint.filter(|_| !access.terms.iter().any(has_gaps));
+                if again && code.mapping == Mapping::Gpu {
+                    transfer.offset = &transfer.offset + code.unknown_zero() * 2;
+                }
             }
         }
         transfers

@@ -1,6 +1,6 @@
 //! Points in global memory: layouts, strides, offsets, padding, real packing and callbacks.
 
-use super::code::{Code, Name};
+use super::code::Code;
 use super::index::{Guard, Index};
 use super::program::{Arg, Number};
 use super::tile::{Position, Tile};
@@ -8,7 +8,7 @@ use super::transfer::{Array, Call, Target, Transfer};
 use super::value::{Complex, Real};
 use crate::planner::access::{Access, Fold, Folded, Place, Tap};
 use crate::planner::pass::Role;
-use crate::problem::{Layout, Placement, SIZE_LIMIT};
+use crate::problem::{Layout, SIZE_LIMIT};
 
 /// One element of a buffer, and the parts of a point that it holds.
 struct Element {
@@ -22,18 +22,14 @@ fn pairs(tile: &Tile, access: &Access) -> Option<u64> {
     tile.pairs.filter(|_| access.edge && access.place == Place::Output)
 }
 
-/// The caller's offset, or its even part if the pairs see to the rest.
+/// The caller's offset, unless the pointer holds it.
 fn start(code: &mut Code, tile: &Tile, access: &Access) -> Index {
     let offset = match access.place {
         Place::Input => code.number(Number::InputOffset),
-        Place::Output => code.number(Number::OutputOffset),
+        Place::Output if pairs(tile, access).is_none() => code.number(Number::OutputOffset),
         _ => return Index::default(),
     };
-    let range = [0, SIZE_LIMIT as i64];
-    match pairs(tile, access) {
-        Some(_) => code.integer(&format!("{offset} >> 1"), range, true) * 2,
-        None => code.integer(&offset, range, true),
-    }
+    code.integer(&offset, [0, SIZE_LIMIT as i64], true)
 }
 
 fn elements(
@@ -104,27 +100,13 @@ fn elements(
         return term.taps.iter().map(|each| tap(each, &guard)).collect();
     };
     let delayed = [Tap::real(0, 2), Tap::imaginary(-1, 2), Tap::imaginary(n as i64 - 1, 2)];
-    let parity = code.output_parity();
+    let parity = code.paired_output().1;
     let of_parity = |(taps, odd): (&[Tap], u64)| {
         let guard = guard.clone().within(&(&parity - odd), 1);
         let elements = taps.iter().map(|each| tap(each, &guard));
         elements.map(|each| Element { offset: each.offset + odd, ..each }).collect::<Vec<_>>()
     };
     [(&term.taps[..], 0), (&delayed[..], 1)].into_iter().flat_map(of_parity).collect()
-}
-
-/// The buffer that holds part `part` of planar data, or all of any other.
-fn buffer(code: &mut Code, place: &Place, part: usize) -> Name {
-    let arg = match place {
-        Place::Input => Arg::Input(part),
-        // Each buffer argument costs the driver time at every launch.
-        Place::Output if code.problem.placement == Placement::InPlace => Arg::Input(part),
-        Place::Output => Arg::Output(part),
-        Place::Scratch(_) => Arg::Scratch,
-        Place::Spectrum => Arg::Spectrum,
-        Place::Table(table) => return code.table(table),
-    };
-    code.param(arg)
 }
 
 fn callback(code: &mut Code, access: &Access) -> Option<Call> {
@@ -136,7 +118,7 @@ fn callback(code: &mut Code, access: &Access) -> Option<Call> {
     let callback = side.callback.as_ref()?;
     let parts = 0..if access.layout == Layout::Planar { 2 } else { 1 };
     let buffers: Vec<String> =
-        parts.map(|p| format!("(global void *){}", buffer(code, &access.place, p))).collect();
+        parts.map(|p| format!("(global void *){}", code.buffer(&access.place, p))).collect();
     let closing = match callback.local_bytes.div_ceil(code.problem.precision.scalar_bytes()) {
         0 => ")".into(),
         scalars => {
@@ -153,7 +135,7 @@ fn callback(code: &mut Code, access: &Access) -> Option<Call> {
     })
 }
 
-fn scalars(code: &mut Code, access: &Access, element: Element) -> Vec<Transfer> {
+fn scalars(code: &mut Code, tile: &Tile, access: &Access, element: Element) -> Vec<Transfer> {
     let Element { offset, guard, parts } = element;
     if let Some(call) = callback(code, access) {
         let (part, values) = (parts[0].0, parts.into_iter().map(|part| part.1).collect());
@@ -166,8 +148,11 @@ fn scalars(code: &mut Code, access: &Access, element: Element) -> Vec<Transfer> 
             Layout::Planar => (part, offset.clone()),
             Layout::Real => (0, offset.clone()),
         };
-        let array =
-            Array { half: access.half, ..Array::new(buffer(code, &access.place, plane), "global") };
+        let name = match pairs(tile, access) {
+            Some(_) => code.paired_output().0,
+            None => code.buffer(&access.place, plane),
+        };
+        let array = Array { half: access.half, ..Array::new(name, "global") };
         Transfer {
             target: Target::Array(array),
             offset: offset + start,
@@ -190,5 +175,5 @@ pub fn transfers(
 ) -> Vec<Transfer> {
     let mut elements = elements(code, tile, access, position, guard, z);
     elements.retain(|element| !element.guard.never());
-    elements.into_iter().flat_map(|element| scalars(code, access, element)).collect()
+    elements.into_iter().flat_map(|element| scalars(code, tile, access, element)).collect()
 }

@@ -9,7 +9,6 @@ use super::frame::{Frame, Site};
 use super::index::{Guard, Index};
 use super::stage::Butterfly;
 use super::transfer::{Transfer, Way, perform};
-use super::value::Complex;
 use crate::planner::Launch;
 use crate::planner::pass::{Pass, Stage, Workers};
 use crate::planner::rounds::{Block, Rounds};
@@ -56,8 +55,8 @@ fn compute(code: &mut Code, butterfly: &mut Butterfly) {
     if butterfly.active.always() {
         return butterfly.compute(code);
     }
-    // Some compilers go wrong if an undefined value crosses a barrier, used or not.
-    let results = code.variables(&vec![Complex::default(); butterfly.values.len()]);
+    // Starting as the inputs, they can have the inputs' registers.
+    let results = code.variables(&butterfly.values);
     code.when(&butterfly.active.clone(), |code| {
         butterfly.compute(code);
         code.assign(&results, &butterfly.values);

@@ -102,7 +102,7 @@ impl<'a> Pair<'a> {
         // The conjugate root delays the odd samples by one place.
         let w = w.map(|w| match by_parity && backward {
             true => {
-                let parity = code.output_parity();
+                let parity = code.paired_output().1;
                 let sign = code.define(&code.vector(1), &format!("1 - 2 * {parity}"));
                 Complex { im: code.product(&w.im, &sign.into()), re: w.re }
             }

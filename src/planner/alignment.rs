@@ -104,22 +104,17 @@ fn shift_of_stores(pass: &Pass, precision: Precision) -> Option<Shift> {
     .then_some(Shift { dim, phase: Phase { period, ..phase } })
 }
 
-/// Scratch follows a caller's buffer if columns go from one to the other. If they only come from
-/// scratch, misaligned loads are the lesser evil, unless they are to be discarded.
+/// Scratch follows a caller's buffer if a pass carries columns from one to the other.
 fn phase_of_scratch(launches: &[Launch], precision: Precision) -> Option<Phase> {
-    let of_launch = |launch: &Launch| {
-        let discards = launch.fusion.as_ref().is_some_and(|fusion| fusion.discards);
-        launch.passes.iter().rev().find_map(|pass| {
-            let [load, store] = [&pass.load, &pass.store].map(|end| columns(pass, end, precision));
-            let callers = match (pass.load.is_callers(), pass.store.is_callers()) {
-                (true, false) => &pass.load,
-                (false, true) if discards => &pass.store,
-                _ => return None,
-            };
-            phase(callers, precision).filter(|_| load.is_some() && load == store)
-        })
-    };
-    launches.iter().rev().find_map(of_launch)
+    launches.iter().flat_map(|launch| &launch.passes).rev().find_map(|pass| {
+        let callers = match (pass.load.is_callers(), pass.store.is_callers()) {
+            (true, false) => &pass.load,
+            (false, true) => &pass.store,
+            _ => return None,
+        };
+        let [load, store] = [&pass.load, &pass.store].map(|end| columns(pass, end, precision));
+        phase(callers, precision).filter(|_| load.is_some() && load == store)
+    })
 }
 
 fn rotate_scratch(launches: &mut [Launch], bytes: u64, precision: Precision) {
