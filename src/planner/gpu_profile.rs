@@ -39,6 +39,8 @@ pub struct Profile {
     pub registers: u64,
     pub local_bytes: u64,
     pub instructions: f64,
+    /// The share of the items' turns that have no butterfly, on average over the stages.
+    pub idle: f64,
     /// Words that items read from tables, move through global memory, permute, and exchange.
     /// A narrow global access counts as a whole cache line.
     pub accesses: [f64; 4],
@@ -222,6 +224,8 @@ impl Gpu {
                 false => rounds.div_ceil(2),
             });
             let indexing = if regular { 0.0 } else { 6.0 + 6.0 * permuted };
+            let busy = stage.rows.butterflies as f64 / (rounds * items) as f64;
+            profile.idle += (1.0 - busy) / demand.stages.len() as f64;
             profile.held = profile.held.max(rounds * stage.legs);
             profile.instructions +=
                 slots * (stage.instructions + indexing + stage.exchanges * (turns - 1) as f64);

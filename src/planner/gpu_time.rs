@@ -3,7 +3,8 @@
 //! Tiles keep several things busy at once: device memory, the last-level cache, the arithmetic
 //! units and the load-store units. A compute unit hides one group's waiting behind other groups'
 //! work, as far as its registers and local memory hold several. Whichever of these is slowest sets
-//! the pace. The constants are a least-squares fit to `clfft tune` on an H100.
+//! the pace. The constants are a least-squares fit to `clfft tune` on an H100, and on an H200
+//! with its own memory and cache rates.
 
 use super::fusion::DISCARDED_BYTES;
 use super::gpu_model::Gpu;
@@ -11,37 +12,37 @@ use super::gpu_profile::Profile;
 
 /// Bytes that a compute unit moves in a cycle: its share of the memory's rate, its share of the
 /// cache's, and from memory by itself.
-const MEMORY_RATE: f64 = 13.2;
-const CACHE_RATE: f64 = 21.0;
-const SOLO_RATE: f64 = 76.3;
+const MEMORY_RATE: f64 = 13.4;
+const CACHE_RATE: f64 = 21.2;
+const SOLO_RATE: f64 = 44.7;
 /// Not fitted: the same from the cache by itself, which a small job in few tiles feels.
 const SOLO_CACHE_RATE: f64 = 32.0;
 /// What each run of neighbouring bytes costs on top, as bytes, when it is loaded and stored.
-const MEMORY_RUN_BYTES: [f64; 2] = [8.81, 0.958];
-const CACHE_RUN_BYTES: [f64; 2] = [24.1, 21.8];
-const UNALIGNED_BYTES: [f64; 2] = [14.8, 33.6];
+const MEMORY_RUN_BYTES: [f64; 2] = [3.17, 0.52];
+const CACHE_RUN_BYTES: [f64; 2] = [29.4, 21.3];
+const UNALIGNED_BYTES: [f64; 2] = [9.45, 36.9];
 /// The extra work for the cache if a butterfly's legs start anywhere in a sector.
-const RAGGED: f64 = 0.133;
+const RAGGED: f64 = 0.09;
 /// Tables that are larger do not stay in the first-level cache.
 const NEAR_TABLE_BYTES: u64 = 96 << 10;
 /// The share of accesses that miss the cache, as a line in the share of it that is in use.
 const MISS_SLOPE: f64 = 1.0;
-const MISS_START: f64 = 0.0766;
+const MISS_START: f64 = 0.09;
 /// The same slope for what lies between the passes of a fused launch.
-const PIECE_MISS_SLOPE: f64 = 1.75;
+const PIECE_MISS_SLOPE: f64 = 2.17;
 /// How much of the cache a piece takes, for each `Between`.
-const CROWDING: [f64; 4] = [0.875, 1.12, 0.816, 2.05];
+const CROWDING: [f64; 4] = [0.77, 0.88, 0.69, 1.81];
 /// How much more if all accesses use only slivers of cache lines, or if none is aligned.
-const NARROW_CROWDING: f64 = 1.29;
-const UNALIGNED_CROWDING: f64 = 0.581;
+const NARROW_CROWDING: f64 = 1.31;
+const UNALIGNED_CROWDING: f64 = 0.73;
 /// Fused passes in place find their lines allocated.
-const IN_PLACE_CACHE: f64 = 0.934;
+const IN_PLACE_CACHE: f64 = 0.93;
 /// The share of a fused launch's scratch that is written back to memory although it is dead.
-const WRITTEN_BACK: f64 = 0.365;
-const INSTRUCTIONS_PER_CYCLE: f64 = 115.0;
-/// For 32 words of each kind in `Profile::accesses`. Permuting is set a fifth above its fit,
+const WRITTEN_BACK: f64 = 0.19;
+const INSTRUCTIONS_PER_CYCLE: f64 = 132.0;
+/// For 32 words of each kind in `Profile::accesses`. Permuting is set well above its fit,
 /// which keeps Rader's algorithm from lengths where Bluestein's measures faster.
-const ACCESS_CYCLES: [f64; 4] = [0.0688, 0.837, 2.7, 0.904];
+const ACCESS_CYCLES: [f64; 4] = [0.12, 0.75, 2.8, 0.98];
 /// Not fitted, since few candidates spill: the slowdown for the square of the share of its
 /// registers that an item lacks.
 const SPILL_COST: f64 = 150.0;
@@ -49,20 +50,22 @@ const SPILL_COST: f64 = 150.0;
 const TICKET_REGISTERS: f64 = 3.0;
 /// An item's instructions that halve the speed, once four groups in different passes
 /// compete for their cache.
-const CACHED_CODE: f64 = 5930.0;
+const CACHED_CODE: f64 = 5520.0;
 /// Not fitted: each hundredth of this in an item's instructions must gain a hundredth in speed,
 /// since users also wait for the compiler.
 const CODE_WORTH: f64 = 80000.0;
-const MEMORY_LATENCY: f64 = 326.0;
+const MEMORY_LATENCY: f64 = 1390.0;
 /// For each word that an item reads from a table.
-const TABLE_LATENCY: f64 = 10.8;
-const BARRIER_CYCLES: f64 = 181.0;
+const TABLE_LATENCY: f64 = 5.47;
+const BARRIER_CYCLES: f64 = 107.0;
+/// Groups hide each other's waiting by this power of their number.
+const HIDING: f64 = 0.78;
 /// Taking a ticket, seeing that the work before it is done, and reporting.
-const TICKET_CYCLES: f64 = 3100.0;
+const TICKET_CYCLES: f64 = 1630.0;
 /// The part of that which other groups cannot hide.
-const TICKET_CYCLES_BUSY: f64 = 202.0;
+const TICKET_CYCLES_BUSY: f64 = 167.0;
 /// The share of one tile's time in each pass that passes before the device is full, and after.
-const TAIL: f64 = 0.659;
+const TAIL: f64 = 0.54;
 /// The least time in which a host enqueues a kernel.
 const HOST_CYCLES: f64 = 8540.0;
 
@@ -133,14 +136,14 @@ impl Gpu {
     }
 
     /// The miss rates at the two ends of a launch, and between its passes.
-    fn miss_rates(&self, passes: &[&Profile], piece_bytes: f64) -> (f64, f64) {
+    fn miss_rates(&self, passes: &[&Profile], between: Between, piece_bytes: f64) -> (f64, f64) {
         let total = |pass: &Profile, end: usize| pass.bytes[end] * pass.tiles as f64;
         let stored = if passes[0].in_place { 0.0 } else { total(passes[passes.len() - 1], 1) };
         let outer = self.miss_rate(total(passes[0], 0) + stored, MISS_SLOPE);
         let sliver = |run: u64| 1.0 - (run as f64 / DISCARDED_BYTES as f64).min(1.0);
         let narrow = mean(passes.iter().flat_map(|pass| pass.tile_run).map(sliver));
         let unaligned = mean(passes.iter().flat_map(|pass| pass.aligned).map(|is| f64::from(!is)));
-        let crowding = CROWDING[self.between(passes) as usize]
+        let crowding = CROWDING[between as usize]
             * (1.0 + NARROW_CROWDING * narrow + UNALIGNED_CROWDING * unaligned);
         let tables: u64 = passes.iter().map(|pass| pass.factor_bytes[1]).sum();
         (outer, outer * self.miss_rate(piece_bytes * crowding + tables as f64, PIECE_MISS_SLOPE))
@@ -156,7 +159,7 @@ impl Gpu {
         let (last, between) = (passes.len() - 1, self.between(passes));
         let (available, resident) =
             (self.registers_each(occupancy) as f64, occupancy.resident as f64);
-        let (outer, inner) = self.miss_rates(passes, piece_bytes);
+        let (outer, inner) = self.miss_rates(passes, between, piece_bytes);
         let dead =
             if between == Between::DiscardedScratch { 0.0 } else { WRITTEN_BACK * (outer - inner) };
         let fused = f64::from(last > 0);
@@ -179,7 +182,9 @@ impl Gpu {
             let lacking = (pass.registers as f64 + fused * TICKET_REGISTERS - available).max(0.0);
             let accesses =
                 pass.accesses.iter().zip(ACCESS_CYCLES).map(|(words, cycles)| words * cycles);
+            // A stage lasts as long as its busiest item, so an idle turn costs as much as any.
             let core = fetching
+                * (1.0 + pass.idle)
                 * (1.0 + SPILL_COST * (lacking / available).powi(2))
                 * blend(&[
                     pass.instructions / INSTRUCTIONS_PER_CYCLE,
@@ -195,7 +200,7 @@ impl Gpu {
                 memory / MEMORY_RATE,
                 cache / CACHE_RATE + fused * TICKET_CYCLES_BUSY,
                 core,
-                latency / resident,
+                latency / resident.powf(HIDING),
             ];
             let tiles = pass.tiles as f64 / self.units as f64;
             busy.iter_mut().zip(each).for_each(|(sum, cycles)| *sum += tiles * cycles);
