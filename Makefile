@@ -77,7 +77,7 @@ test: ## set up and run the Rust and C tests on PoCL
 test-fused: ## run the kernels that only NVIDIA gets on Oclgrind
 	@scripts/need.sh build
 	PLANS_TIMEOUT=120 scripts/other-devices.sh oclgrind \
-		cargo test --locked --test random_plans -- --ignored fused_kernels
+		cargo test --locked --test random_plans -- --include-ignored fused_kernels corner_cases
 
 test-devices: ## run the random plans on Intel's CPU runtime, rusticl and Oclgrind
 	@scripts/need.sh build

@@ -17,19 +17,25 @@ impl Code<'_> {
     /// how many elements that is early. A buffer in host memory may itself start at an odd one.
     pub fn paired_output(&mut self) -> (Name, Index) {
         let (buffer, offset) = (self.buffer(&Place::Output, 0), self.number(Number::OutputOffset));
-        let start = format!("{buffer} + {offset}");
-        let parity = format!("(size_t)({start}) / sizeof *{buffer} % 2");
-        let parity = self.integer(&parity, [0, 1], true);
         let element = if self.problem.output.half { "half".into() } else { self.vector(1) };
-        (self.define(&format!("global {element} *"), &format!("{start} - {parity}")), parity)
+        // In place, the buffer has the input's type.
+        let kind = format!("global {element} *");
+        let start = format!("({kind}){buffer} + {offset}");
+        let bytes = self
+            .problem
+            .output
+            .layout
+            .element_bytes(self.problem.output.half, self.problem.precision);
+        let parity = self.integer(&format!("(size_t)({start}) / {bytes} % 2"), [0, 1], true);
+        (self.define(&kind, &format!("{start} - {parity}")), parity)
     }
 
-    /// `index`, which is at least `-end` and below `end`, modulo that.
+    /// `index`, counted back from `end` where it is negative.
     pub fn wrapped(&mut self, index: Index, end: &Index) -> Index {
         if index.min() >= 0 {
             return index;
         }
-        let most = if end.is_constant() { end.constant - 1 } else { index.max().max(end.max()) };
+        let most = index.max().max(end.max() - 1);
         self.integer(&format!("{index} < 0 ? {} : {index}", &index + end), [0, most], false)
     }
 

@@ -80,9 +80,7 @@ fn spread(lines: u64, turns: &[u64]) -> Vec<Range<u64>> {
 /// `next` is the tile that this core will probably have next.
 pub fn pass(code: &mut Code, pass: &Pass, tile: Tile, next: Tile) {
     let (problem, last) = (code.problem, pass.stages.len() - 1);
-    let layout = |stage: &Stage| {
-        Exchange::for_lanes(&stage.extents, stage.contiguous, problem.precision.scalar_bytes())
-    };
+    let layout = |stage: &Stage| Exchange::for_lanes(stage, problem.precision.scalar_bytes());
     let mut exchanges: Vec<Exchange> = pass.stages[..last].iter().map(layout).collect();
     // A stage reads one region and writes the other.
     let second = exchanges.iter().step_by(2).map(|e| e.size).fold(0, u64::max).next_multiple_of(16);

@@ -6,8 +6,8 @@ use super::index::{Guard, Index};
 use super::tile::Position;
 use super::transfer::{Target, Transfer, Way};
 use super::value::Complex;
-use crate::planner::fusion::DISCARDED_BYTES;
-use crate::planner::pass::{Dim, Pass};
+use crate::planner::alignment::LINE_BYTES;
+use crate::planner::pass::Pass;
 
 /// If offsets can move the tile or the scratch, moves `position` along `dim` to where a cache line
 /// starts, and adds to `guard` that all of that line is the tile's.
@@ -24,27 +24,23 @@ fn next_whole_line(
     if (&late + &early).is_constant() {
         return guard;
     }
-    let in_line = (DISCARDED_BYTES / load.unit_bytes(code.problem.precision)) as i64;
+    let in_line = (LINE_BYTES / load.unit_bytes(code.problem.precision)) as i64;
     let gap = format!("(uint)({}) % {in_line}", &early - &late);
     position[dim][0] = &position[dim][0] + code.integer(&gap, [0, in_line - 1], true);
     // With no offset, a line that runs on along the next dim is still the tile's.
     let reach = code.integer(&format!("{} ? {in_line} : 0", early + late), [0, in_line], true);
-    let Dim { extent, tile: held, .. } = tile.dims[dim];
     let ends = [&position[dim][0] + &reach, tile.coordinate(code, dim, position) + reach];
-    guard.below(&ends[0], held + 1).below(&ends[1], extent + 1)
+    guard.below(&ends[0], &tile.rooms[dim] + 1).below(&ends[1], tile.dims[dim].extent + 1)
 }
 
 pub fn discard(code: &mut Code, frame: &Frame, item: &Index, items: u64) {
     let (Pass { dims, load, .. }, precision) = (frame.pass, code.problem.precision);
     let mut order: Vec<usize> = (0..dims.len()).filter(|&dim| dims[dim].tile > 1).collect();
     order.sort_by_key(|&dim| load.byte_stride(dim, precision));
-    let in_line = DISCARDED_BYTES / load.unit_bytes(precision);
+    let in_line = LINE_BYTES / load.unit_bytes(precision);
     let mut counts: Vec<u64> = order.iter().map(|&dim| dims[dim].tile).collect();
     // Padded rows end in part of a line, which stays.
-    if order
-        .get(1)
-        .is_none_or(|&dim| load.byte_stride(dim, precision).is_multiple_of(DISCARDED_BYTES))
-    {
+    if order.get(1).is_none_or(|&dim| load.byte_stride(dim, precision).is_multiple_of(LINE_BYTES)) {
         counts[0] -= counts[0] % in_line;
     }
     let lines = counts.iter().product::<u64>() / in_line;

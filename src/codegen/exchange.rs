@@ -58,12 +58,13 @@ impl Exchange {
         order.into_iter().fold(Self::empty(extents, 2, 1), |dense, coord| dense.nested(coord, 0))
     }
 
-    /// For vectors along `contiguous`, and padded so that a butterfly's legs share no cache set.
-    pub fn for_lanes(extents: &[Extent], contiguous: Coord, scalar_bytes: u64) -> Self {
+    /// After `stage`, for vectors along its contiguous coordinate, and padded so that a butterfly's legs share no cache set.
+    pub fn for_lanes(stage: &Stage, scalar_bytes: u64) -> Self {
+        let (extents, contiguous) = (&stage.extents, stage.contiguous);
         let line = CACHE_LINE_BYTES / scalar_bytes;
         let mut exchange = Self::empty(extents, 1, 0).nested(contiguous, 0);
         let row = exchange.size.next_multiple_of(if exchange.size > 4 * line { line } else { 1 });
-        (exchange.part_stride, exchange.size) = (row, 2 * row);
+        (exchange.part_stride, exchange.size) = (row, if stage.spreads() { row } else { 2 * row });
         for coord in ordered(extents, std::iter::empty()).into_iter().filter(|&c| c != contiguous) {
             let aliases = exchange.size.is_multiple_of(8 * line);
             exchange = exchange.nested(coord, if aliases { line } else { 0 });

@@ -21,12 +21,12 @@ impl Code<'_> {
         let cosine = self.series(&square, 0);
         let cosine = self.value(&format!("1 + {} * {}", square.name, cosine.name));
 
-        let mut root = Complex { re: cosine, im: sine.times(-1.0) };
-        for bit in self.digits(&quarters, [2, 2].into_iter()).iter().zip([false, true]) {
-            let turned = if bit.1 { root.times(-1.0) } else { root.times_i().times(-1.0) };
-            root = self.select(&Guard::default().and(bit.0 - 1), &turned, &root);
-        }
-        root
+        let root = Complex { re: cosine, im: sine.times(-1.0) };
+        let (halves, quarter) = self.div_rem(&quarters, 2);
+        let half = self.div_rem(&halves, 2).1;
+        let is_set = |bit: Index| Guard::default().and(bit - 1);
+        let root = self.select(&is_set(quarter), &root.times_i().times(-1.0), &root);
+        self.select(&is_set(half), &root.times(-1.0), &root)
     }
 
     /// `z` times that root.

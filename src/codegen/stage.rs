@@ -45,6 +45,7 @@ fn leg_coordinates(
     match time_side {
         true if radix.done == 1 => [left + leg * radix.todo, 0.into()],
         true => [made.clone(), left + leg * radix.todo],
+        false if radix.mirrors(leg) => [made * -1 + (radix.radix - leg) * radix.done, left.clone()],
         false => [made + leg * radix.done, left.clone()],
     }
 }
@@ -140,12 +141,26 @@ impl<'a> Butterfly<'a> {
         }
     }
 
+    /// Where the leg has a place of its own. The butterfly of frequency 0 is its own mirror image,
+    /// so its upper legs would repeat the lower ones.
+    fn unless_repeated(&self, leg: usize, way: Way) -> Guard {
+        let mut halved = self.stage.steps.iter().filter_map(Step::radix).filter(|r| r.halved);
+        let facing = match way {
+            Way::Load => halved.next().filter(|radix| radix.backward),
+            Way::Store => halved.next_back().filter(|radix| !radix.backward),
+        };
+        match facing.filter(|r| r.mirrors((leg / self.spacing(r.dim)) as u64 % r.radix)) {
+            Some(radix) => self.active.clone().and(&self.at[radix.dim][0] - 1),
+            None => self.active.clone(),
+        }
+    }
+
     fn transfers(&self, code: &mut Code, leg: usize, way: Way, z: &Complex) -> Vec<Transfer> {
         let only = |guard: &Guard| vec![(self.positions[leg].clone(), guard.clone())];
         let half = self.positions.len().div_ceil(2);
         let own = &self.positions[leg % half];
         let cases = match (&self.pair, leg / half, self.packed(way), way) {
-            (None, ..) => only(&self.active),
+            (None, ..) => only(&self.unless_repeated(leg, way)),
             (Some(pair), 0, ..) => only(&pair.wanted),
             (Some(pair), _, false, _) => only(&pair.distinct),
             (Some(pair), _, true, Way::Load) => pair.packed_partners(own, &pair.wanted),
@@ -293,6 +308,10 @@ impl<'a> Butterfly<'a> {
         // The way back of a convolution needs the same twiddles, but has no room to keep them.
         code.readers += u64::from(radix.backward && code.mapping == Mapping::Gpu);
         let order = radix.outer_len * radix.done * radix.radix;
+        // Repeated legs that no load has left out must be dropped here.
+        let turns_back =
+            leg_steps(&self.stage.steps).iter().any(|r| r.dim == radix.dim && !r.backward);
+        let own = Guard::default().and(&self.at[radix.dim][0] - 1);
         let mut latest = self.early.take();
         for first in (0..self.values.len()).filter(|leg| leg / spacing % count == 0) {
             let legs = || (first..).step_by(spacing).take(count);
@@ -306,8 +325,13 @@ impl<'a> Butterfly<'a> {
             };
             let twiddles = &mut latest.get_or_insert_with(load).1;
 
-            let mut values: Vec<Complex> =
-                legs().map(|leg| self.values[leg].conjugate_if(radix.backward)).collect();
+            let incoming = |(leg, digit): (usize, u64)| match radix.backward && radix.mirrors(digit)
+            {
+                true if turns_back => code.select(&own, &self.values[leg], &Complex::default()),
+                true => self.values[leg].clone(),
+                false => self.values[leg].conjugate_if(radix.backward),
+            };
+            let mut values: Vec<Complex> = legs().zip(0..).map(incoming).collect();
             if let Some(twiddles) = twiddles.as_mut().filter(|_| !radix.backward) {
                 twiddles.apply(code, &mut values);
             }
@@ -316,7 +340,7 @@ impl<'a> Butterfly<'a> {
                 twiddles.apply(code, &mut values);
             }
             for ((leg, z), digit) in legs().zip(values).zip(0..) {
-                self.values[leg] = z.conjugate_if(radix.backward);
+                self.values[leg] = z.conjugate_if(radix.backward || radix.mirrors(digit));
                 self.positions[leg][radix.dim] =
                     leg_coordinates(radix, &self.at[radix.dim], digit, radix.backward);
             }

@@ -19,7 +19,7 @@ pub struct Tile<'a> {
     pub pairs: Option<u64>,
     origins: Vec<Index>,
     /// How much of each dim exists in this tile.
-    rooms: Vec<Index>,
+    pub rooms: Vec<Index>,
     /// The dim and the lines of `Alignment::tiles`.
     shift: Option<(usize, Index)>,
 }

@@ -7,11 +7,12 @@
 use num_integer::Integer;
 
 use super::access::{Access, Place, Tap};
-use super::fusion::DISCARDED_BYTES;
 use super::pass::{Pass, Role, Step};
 use super::schedule::Launch;
 use crate::problem::{Kind, Layout, Precision, Problem};
 
+/// A GPU's cache line, which is also what a discard drops.
+pub const LINE_BYTES: u64 = 128;
 /// The least that a cache moves. Rows that are not a multiple of it apart cannot all be aligned.
 pub const SECTOR_BYTES: u64 = 32;
 
@@ -54,7 +55,7 @@ fn phase(access: &Access, precision: Precision) -> Option<Phase> {
     }
     let unit = access.unit_bytes(precision);
     let width = unit / access.element_bytes(precision);
-    Some(Phase { of_output: access.place == Place::Output, width, period: DISCARDED_BYTES / unit })
+    Some(Phase { of_output: access.place == Place::Output, width, period: LINE_BYTES / unit })
 }
 
 /// The dim that runs along memory, if all of a tile's rows start alike within a sector.
@@ -83,7 +84,7 @@ fn shift_of_tiles(pass: &Pass, precision: Precision) -> Option<Shift> {
             && (own == &pass.store || other.rotation.is_some());
         let spared = other.is_callers()
             || follows
-            || other.byte_stride(dim, precision).is_multiple_of(DISCARDED_BYTES);
+            || other.byte_stride(dim, precision).is_multiple_of(LINE_BYTES);
         (spared && phase.period <= pass.dims[dim].extent).then_some(Shift { dim, phase })
     })
 }
@@ -93,9 +94,12 @@ fn shift_of_stores(pass: &Pass, precision: Precision) -> Option<Shift> {
     let (dim, phase) = (along_rows(pass, store, precision)?, phase(store, precision)?);
     let row = stage.loops.first().filter(|row| row.coord.dim == dim)?.extent;
     let (period, unit) = (phase.period.gcd(&row), store.unit_bytes(precision));
-    let plain = |step: &Step| !matches!(step, Step::Unpack(_) | Step::Gather(_));
+    let plain = |step: &Step| {
+        !matches!(step, Step::Unpack(_) | Step::Gather(_))
+            && step.radix().is_none_or(|r| !r.halved || r.backward)
+    };
     // Items that store a whole short row at once would only change places.
-    let helps = row < stage.extents[dim][0] || row * unit > 2 * DISCARDED_BYTES;
+    let helps = row < stage.extents[dim][0] || row * unit > 2 * LINE_BYTES;
     (pass.dims[dim].role == Role::Owned
         && period * unit >= SECTOR_BYTES
         && helps
@@ -124,7 +128,7 @@ fn rotate_scratch(launches: &mut [Launch], bytes: u64, precision: Precision) {
     let in_scratch: Vec<&mut Access> = ends.filter(|access| !access.is_callers()).collect();
     let points = bytes / precision.complex_bytes();
     // No cache line may span the wrap.
-    if bytes.is_multiple_of(DISCARDED_BYTES)
+    if bytes.is_multiple_of(LINE_BYTES)
         && points >= phase.period
         && in_scratch.iter().all(|access| access.layout == Layout::Interleaved)
     {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::access::{Access, Place, Term};
-use super::fusion::DISCARDED_BYTES;
+use super::alignment::LINE_BYTES;
 use super::pass::{Dim, Role, Step};
 use super::sweep::Sweep;
 use crate::problem::{CallbackScope, Kind, Layout, Placement, Problem, Side};
@@ -175,7 +175,7 @@ impl<'a> Assigner<'a> {
     /// Lets each row of complex scratch start on a cache line, where that takes little room. A row
     /// is the lowest digit of `axis` if all sweeps agree on that, and otherwise all of it.
     fn pad_rows(&mut self, path: &[Spot], rooms: &mut [Resting], axis: usize) {
-        let in_line = DISCARDED_BYTES / self.problem.precision.complex_bytes();
+        let in_line = LINE_BYTES / self.problem.precision.complex_bytes();
         for stay in
             stays(path).into_iter().filter(|stay| matches!(path[stay.start], Spot::Scratch(_)))
         {

@@ -8,6 +8,7 @@ use super::cpu_model::{Cpu, Crossing};
 use super::pass::{Coord, Dim, Extent, Pass, Role, Stage, Step, Workers, tile_extents};
 use super::schedule::Launch;
 use super::stages::{Staging, exchange_points, open_ends, stage, stages, stagings};
+use super::straighten::forms;
 use super::tiles::{Strides, growing};
 
 /// Stages so far, and their cycles.
@@ -100,10 +101,18 @@ impl Tile<'_> {
         &self,
         stage: &Stage,
         extents: &[Extent],
-        along: Option<Coord>,
+        (along, skipped): (Option<Coord>, Option<usize>),
         writing: bool,
     ) -> f64 {
         let crossing = match along {
+            // Taps that skip elements leave nothing side by side.
+            Some(coord)
+                if self.lanes > 1
+                    && skipped == Some(coord.dim)
+                    && stage.loops.iter().any(|l| l.coord.dim == coord.dim) =>
+            {
+                Crossing::Transposed(1)
+            }
             _ if self.lanes == 1 || along == Some(self.lane_coord(stage, extents)) => {
                 Crossing::Straight
             }
@@ -118,7 +127,9 @@ impl Tile<'_> {
 
     /// Cycles for `stage` to load from global memory, at end 0, or to store there.
     fn end(&self, stage: &Stage, extents: &[Extent], end: usize) -> f64 {
-        self.crossing(stage, extents, self.contiguous(end), end == 1)
+        let along = self.contiguous(end);
+        let skipped = along.filter(|_| self.sides[end].shuffle > Some(1)).map(|coord| coord.dim);
+        self.crossing(stage, extents, (along, skipped), end == 1)
             + self.cpu.end_cycles(stage, self.dims, self.sides[end], self.lanes)
     }
 
@@ -129,8 +140,22 @@ impl Tile<'_> {
             None => self.end(next, &tile_extents(self.dims), 0),
             Some(last) => {
                 let cost = |along: Coord| {
-                    let write = self.crossing(last, &last.extents, Some(along), true);
-                    (write + self.crossing(next, &last.extents, Some(along), false), along)
+                    let write = self.crossing(
+                        last,
+                        &last.extents,
+                        (Some(along), last.steps.last().and_then(Step::skipped_dim)),
+                        true,
+                    );
+                    (
+                        write
+                            + self.crossing(
+                                next,
+                                &last.extents,
+                                (Some(along), next.steps.first().and_then(Step::skipped_dim)),
+                                false,
+                            ),
+                        along,
+                    )
                 };
                 let [a, b] =
                     [&*last, next].map(|stage| cost(self.lane_coord(stage, &last.extents)));
@@ -147,7 +172,9 @@ impl Tile<'_> {
     fn reach(&self, chain: &Chain, next: &Stage) -> Chain {
         let loaded = tile_extents(self.dims);
         let (extents, from) = match chain.stages.last() {
-            Some(last) => (&last.extents, Some(self.lane_coord(last, &last.extents))),
+            Some(last) => {
+                (&last.extents, (!last.spreads()).then(|| self.lane_coord(last, &last.extents)))
+            }
             None => (&loaded, self.contiguous(0).filter(|_| self.open[0])),
         };
         let to = self.lane_coord(next, extents);
@@ -188,6 +215,13 @@ fn cheapest(chains: impl Iterator<Item = Chain>) -> Option<Chain> {
 
 /// The best `count` launches of a sweep.
 pub fn launches(sweep: &Placed, cpu: &Cpu, count: usize) -> Vec<Launch> {
+    let mut found: Vec<Launch> = forms(sweep).iter().flat_map(|form| of_form(form, cpu)).collect();
+    found.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
+    found.truncate(count);
+    found
+}
+
+fn of_form(sweep: &Placed, cpu: &Cpu) -> Vec<Launch> {
     let strides = |access| Strides::new(access, &sweep.dims, cpu.precision);
     let (load, store) = (strides(&sweep.load), strides(&sweep.store));
     let sides = [&load, &store];
@@ -223,7 +257,5 @@ pub fn launches(sweep: &Placed, cpu: &Cpu, count: usize) -> Vec<Launch> {
             break;
         }
     }
-    found.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
-    found.truncate(count);
     found
 }

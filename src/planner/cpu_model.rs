@@ -1,7 +1,7 @@
 //! The cost model of a CPU, in clock cycles of one core. The constants were chosen to match
 //! `clfft tune` on a Zen 4 core under PoCL.
 
-use super::pass::{Dim, Pass, Role, Stage, Step};
+use super::pass::{Dim, Pass, Role, Stage, Step, tile_points};
 use super::radices::operations_per_point;
 use super::tiles::{Strides, filled, tile_count};
 use crate::envelope::Envelope;
@@ -90,7 +90,8 @@ impl Cpu {
                     Some(_) => lane_by_lane,
                 }
             }
-            Step::Scatter(_) | Step::Gather(_) | Step::Spread(_) | Step::Collect(_) => 3.0,
+            Step::Scatter(_) | Step::Gather(_) => 3.0,
+            Step::Spread(_) | Step::Collect(_) => 2.0,
             Step::Weigh { .. } | Step::Double => 1.0,
         };
         let ragged = if along.is_some_and(|l| l.extent < lanes) { 2.0 * lane_by_lane } else { 0.0 };
@@ -144,7 +145,7 @@ impl Cpu {
         compute: f64,
         exchange_bytes: u64,
     ) -> f64 {
-        let points = pass.dims.iter().map(|dim| dim.tile).product::<u64>() as f64;
+        let points = tile_points(&pass.dims) as f64;
         let [load, store] = sides.map(|side| {
             let run = side.run(|dim| pass.dims[dim].tile) as f64;
             points * side.point as f64 * (run.max(64.0) + 48.0) / run * filled(&pass.dims)

@@ -19,6 +19,7 @@ fn transform(dim: usize, n: u64, time_len: u64) -> Radix {
         frequency_len: n,
         outer: Linear::default(),
         outer_len: 1,
+        halved: false,
         backward: false,
     }
 }
@@ -131,7 +132,14 @@ impl Digits<'_> {
                 bluestein(dim, n, length, wanted)
             }
             _ if n == 1 => Vec::new(),
-            _ => vec![Step::Radix(Radix { frequency_len: wanted, ..self.butterflies(digit) })],
+            _ => {
+                let halved = wanted < n && n % 2 == 1;
+                vec![Step::Radix(Radix {
+                    frequency_len: wanted,
+                    halved,
+                    ..self.butterflies(digit)
+                })]
+            }
         }
     }
 

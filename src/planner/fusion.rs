@@ -19,9 +19,6 @@ const LEADING_SHAPES: usize = 12;
 /// For each of those, a pass chooses among this many.
 const SHORT_LIST: usize = 160;
 
-/// The cache drops aligned lines of this size.
-pub const DISCARDED_BYTES: u64 = 128;
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fusion {
     /// The dims along which pieces are cut, each with how much of it a piece holds.

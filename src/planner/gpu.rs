@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::access::{Place, Tap};
+use super::access::Place;
 use super::buffers::Placed;
 use super::gpu_model::Gpu;
 use super::gpu_profile::Profile;
 use super::gpu_time::{Occupancy, waits_for_host};
-use super::pass::{Dim, Pass, Reals, Stage, Step, Workers, tile_points};
+use super::pass::{Dim, Pass, Stage, Step, Workers, tile_points};
 use super::schedule::Launch;
 use super::stages::{Staging, open_ends, stages, stagings};
+use super::straighten::forms;
 use super::tiles::{Strides, growing, tile_count};
 use crate::problem::Precision;
 use crate::tables::Table;
@@ -44,12 +45,7 @@ fn order_loops(stages: &mut [Stage], [load, store]: [&Strides; 2]) {
     for (index, stage) in stages.iter_mut().enumerate() {
         let side = if 2 * index < count { load } else { store };
         // Taps that skip elements would crowd into a few banks.
-        let skipping = stage.steps.iter().find_map(|step| match step {
-            Step::Spread(reals) | Step::Collect(reals) if reals.term.tap_step() > 1 => {
-                Some(reals.dim)
-            }
-            _ => None,
-        });
+        let skipping = stage.steps.iter().find_map(Step::skipped_dim);
         let last = skipping.filter(|_| index > 0 && index + 1 < count);
         stage.loops.sort_by_key(|l| (Some(l.coord.dim) == last, side.of[l.coord.dim]));
     }
@@ -109,34 +105,8 @@ fn tiles(sweep: &Placed, sides: [&Strides; 2], gpu: &Gpu) -> Vec<Vec<Dim>> {
     tiles
 }
 
-/// `sweep` with its load or its store in the order of memory, if its taps have another.
-fn straightened(sweep: &Placed, store: bool) -> Option<Placed> {
-    let Placed { mut dims, mut steps, load, store: stored } = sweep.clone();
-    let mut ends = [load, stored];
-    let term = ends[usize::from(store)].terms.iter_mut().find(|term| term.is_shuffled())?;
-    let [(dim, 1)] = term.index.0[..] else { return None };
-    let own = Reals::new(term, &dims);
-    (term.len, term.taps) = match term.elements % 2 {
-        0 => (term.elements / 2, Tap::PAIRS.into()),
-        _ => (term.elements, vec![Tap::real(0, 1)]),
-    };
-    let straight = Reals { dim, points: term.len, term: term.clone() };
-    if store {
-        steps.extend([Step::Spread(own), Step::Collect(straight)]);
-    } else {
-        dims[dim] = Dim::owned(straight.points);
-        steps.splice(..0, [Step::Spread(straight), Step::Collect(own)]);
-    }
-    let [load, store] = ends;
-    Some(Placed { dims, steps, load, store })
-}
-
 pub fn shapes(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
-    let mut forms = vec![sweep.clone()];
-    for store in [false, true] {
-        forms.extend(forms.clone().iter().filter_map(|form| straightened(form, store)));
-    }
-    forms.iter().flat_map(|form| shapes_of_form(form, gpu)).collect()
+    forms(sweep).iter().flat_map(|form| shapes_of_form(form, gpu)).collect()
 }
 
 fn shapes_of_form(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {

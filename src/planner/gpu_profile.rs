@@ -1,8 +1,7 @@
 //! What a tile asks of a GPU's compute unit: bytes, instructions, registers and local memory.
 
 use super::access::Place;
-use super::alignment::SECTOR_BYTES;
-use super::fusion::DISCARDED_BYTES;
+use super::alignment::{LINE_BYTES, SECTOR_BYTES};
 use super::gpu_model::{Gpu, MOST_REGISTERS};
 use super::pass::{Pass, Radix, Role, Stage, Step, tile_points};
 use super::radices::operations_per_point;
@@ -78,9 +77,9 @@ fn frees_lines(tile: &Pass, load: &Strides, precision: Precision) -> bool {
         && tile.load.held_share(|dim| tile.dims[dim].extent) == 1.0
         && tile.stages.len() > 1
         && tile.load.place != tile.store.place
-        && (start * precision.scalar_bytes()).is_multiple_of(DISCARDED_BYTES)
-        && (load.owns_blocks(&tile.dims, DISCARDED_BYTES)
-            || load.has_aligned_rows(&tile.dims, DISCARDED_BYTES))
+        && (start * precision.scalar_bytes()).is_multiple_of(LINE_BYTES)
+        && (load.owns_blocks(&tile.dims, LINE_BYTES)
+            || load.has_aligned_rows(&tile.dims, LINE_BYTES))
 }
 
 /// Arithmetic instructions and table loads for each point of a radix step.
@@ -140,13 +139,16 @@ impl StageDemand {
         }
         let (words, legs) = ((precision.complex_bytes() / 4) as f64, stage.legs as f64);
         let indexing = 4.0 * stage.loops.len() as f64 / legs;
+        // A butterfly of reals takes a little over half.
+        let is_real = stage.steps.iter().filter_map(Step::radix).any(|r| r.halved && r.done == 1);
+        let share = if is_real { 0.6 } else { 1.0 };
         Self {
             rows: stage.rows(),
-            legs: stage.legs,
-            instructions: legs * (arithmetic * words / 2.0 + loads + others + indexing),
+            legs: (share * legs).ceil() as u64,
+            instructions: share * legs * (arithmetic * words / 2.0 + loads + others + indexing),
             accesses: [loads * words, globals.iter().sum(), permuted * words]
                 .map(|each| legs * each),
-            exchanges: legs * (2 - globals.len()) as f64,
+            exchanges: share * legs * (2 - globals.len()) as f64,
         }
     }
 }
@@ -164,7 +166,7 @@ impl Gpu {
                     None => run,
                     Some(1) => run / 2,
                     // A load uses that share of each cache line, and a store of each sector.
-                    Some(step) => (run.min([DISCARDED_BYTES, SECTOR_BYTES][end]) / step).max(4),
+                    Some(step) => (run.min([LINE_BYTES, SECTOR_BYTES][end]) / step).max(4),
                 }
             }),
             aligned: [0, 1].map(|end| sides[end].aligned(&tile.dims, tile_run[end], SECTOR_BYTES)),

@@ -6,7 +6,7 @@
 //! the pace. The constants are a least-squares fit to `clfft tune` on an H100, and on an H200
 //! with its own memory and cache rates.
 
-use super::fusion::DISCARDED_BYTES;
+use super::alignment::LINE_BYTES;
 use super::gpu_model::Gpu;
 use super::gpu_profile::Profile;
 
@@ -140,7 +140,7 @@ impl Gpu {
         let total = |pass: &Profile, end: usize| pass.bytes[end] * pass.tiles as f64;
         let stored = if passes[0].in_place { 0.0 } else { total(passes[passes.len() - 1], 1) };
         let outer = self.miss_rate(total(passes[0], 0) + stored, MISS_SLOPE);
-        let sliver = |run: u64| 1.0 - (run as f64 / DISCARDED_BYTES as f64).min(1.0);
+        let sliver = |run: u64| 1.0 - (run as f64 / LINE_BYTES as f64).min(1.0);
         let narrow = mean(passes.iter().flat_map(|pass| pass.tile_run).map(sliver));
         let unaligned = mean(passes.iter().flat_map(|pass| pass.aligned).map(|is| f64::from(!is)));
         let crowding = CROWDING[between as usize]

@@ -26,6 +26,7 @@ mod route;
 mod schedule;
 mod search;
 pub mod stages;
+mod straighten;
 mod sweep;
 pub mod tickets;
 mod tiles;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::access::{Access, Linear, Term};
+use super::access::{Access, Linear, Tap, Term};
 use super::alignment::Alignment;
 use super::buffers::Placed;
 use crate::problem::Precision;
@@ -68,6 +68,9 @@ pub struct Radix {
     /// all there is of the four-step rotation.
     pub outer: Linear,
     pub outer_len: u64,
+    /// The time side is an odd number of reals, so only the lower half of the frequencies made so
+    /// far is kept. A butterfly's upper legs are the conjugates of frequencies in that half.
+    pub halved: bool,
     pub backward: bool,
 }
 
@@ -174,6 +177,12 @@ impl Step {
         }
     }
 
+    /// The dim along which it takes or leaves only some of the neighbouring elements.
+    pub fn skipped_dim(&self) -> Option<usize> {
+        let (Self::Spread(reals) | Self::Collect(reals)) = self else { return None };
+        (reals.term.tap_step() > 1 && reals.term.taps != Tap::PAIRS).then_some(reals.dim)
+    }
+
     pub fn radix(&self) -> Option<&Radix> {
         if let Self::Radix(radix) = self { Some(radix) } else { None }
     }
@@ -184,12 +193,22 @@ impl Step {
 }
 
 impl Radix {
+    /// How many of so many frequencies exist.
+    pub fn kept(&self, frequencies: u64) -> u64 {
+        if self.halved { frequencies / 2 + 1 } else { frequencies }
+    }
+
+    /// Whether this leg stands for its mirror image on the frequency side.
+    pub fn mirrors(&self, leg: u64) -> bool {
+        leg >= self.kept(self.radix)
+    }
+
     fn extent(&self, time_side: bool) -> Extent {
         match time_side {
             true if self.done == 1 => [self.time_len, 1],
-            true => [self.done, self.radix * self.todo],
+            true => [self.kept(self.done), self.radix * self.todo],
             false if self.todo == 1 => [self.frequency_len, 1],
-            false => [self.done * self.radix, self.todo],
+            false => [self.kept(self.done * self.radix), self.todo],
         }
     }
 }

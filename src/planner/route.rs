@@ -52,8 +52,6 @@ pub struct Room {
     pub wide: u64,
     /// The first line runs along memory.
     pub contiguous: bool,
-    /// Cosine and sine lines may share passes.
-    pub real_exchanges: bool,
     /// Offer the routes that need no scratch in place.
     pub palindromes: bool,
 }
@@ -105,9 +103,9 @@ impl Split {
     }
 
     /// Whether the first pass of `next`, which is the following line's, can be its last.
-    fn admits(&self, line: &Line, next: &Self, room: &Room) -> bool {
+    fn admits(&self, line: &Line, next: &Self) -> bool {
         if line.is_trig() {
-            return room.real_exchanges && self.factors.len() == 1 && next.factors.len() == 1;
+            return self.factors.len() == 1 && next.factors.len() == 1;
         }
         // Another axis would spoil the symmetry that these rely on.
         self.factors.len() == 1 || !self.mirrors(line) && !self.halves(line)
@@ -285,7 +283,7 @@ pub fn routes(lines: &[Line], room: &Room) -> Vec<Route> {
             let added = split.outlines(line, room.contiguous && index == 0);
             for partial in &beam {
                 let open =
-                    partial.route.last().is_some_and(|s| s.admits(&lines[index - 1], &split, room));
+                    partial.route.last().is_some_and(|s| s.admits(&lines[index - 1], &split));
                 grown.extend(partial.extended(&split, &added, false, room));
                 if open {
                     grown.extend(partial.extended(&split, &added, true, room));

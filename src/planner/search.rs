@@ -75,7 +75,7 @@ impl Search<'_> {
             tile_points,
             wide: wide_bytes / problem.precision.complex_bytes(),
             contiguous: first_axis.map(|axis| problem.axes[axis].in_stride) == strides.min(),
-            real_exchanges: self.envelope.mapping == Mapping::Gpu,
+
             palindromes: problem.avoid_scratch || problem.scratch_cap.is_some(),
         }
     }

@@ -46,7 +46,7 @@ fn joins(stage: &[Step], next: &Step, most_legs: u64) -> bool {
                 || radices.iter().all(|radix| apart(next, radix))
                     && (unpack.is_some() || 2 * legs <= most_legs)
         }
-        (_, Step::Unpack(_)) => matches!(stage, [Step::Gather(_) | Step::Collect(_)]),
+        (_, Step::Unpack(_)) => matches!(stage, [Step::Gather(_)]),
         (_, Step::Radix(next)) if unpack.is_some_and(|unpack| !apart(unpack, next)) => false,
         (_, Step::Radix(next)) => match radices.iter().find(|radix| radix.dim == next.dim) {
             Some(r) => (r.done, r.radix, r.todo) == (next.done, next.radix, next.todo),
@@ -127,7 +127,7 @@ pub fn stage(steps: &Arc<[Step]>, dims: &[Dim], extents: &[Extent]) -> Stage {
         counts[dim] = extent;
     }
     for radix in leg_steps(steps) {
-        counts[radix.dim] = [radix.done, radix.todo];
+        counts[radix.dim] = [radix.kept(radix.done), radix.todo];
         legs *= radix.radix;
     }
     if let Some(unpack) = steps.iter().find_map(Step::unpack) {

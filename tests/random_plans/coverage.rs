@@ -99,7 +99,9 @@ pub fn properties_of(case: &Case) -> impl Iterator<Item = String> {
 type Technique = (&'static str, fn(&Problem, &Schedule) -> bool);
 
 /// Paths through the generator that `Schedule::traits` does not name.
-const TECHNIQUES: [Technique; 12] = [
+const TECHNIQUES: [Technique; 14] = [
+    ("halved stages forward", |_, schedule| has_halved_stages(schedule, false)),
+    ("halved stages backward", |_, schedule| has_halved_stages(schedule, true)),
     ("padded rows of scratch", |problem, schedule| {
         schedule.passes().any(|pass| loads_padded_rows(pass, problem.precision))
     }),
@@ -210,6 +212,11 @@ fn loads_padded_rows(pass: &Pass, precision: Precision) -> bool {
     let [(step, row), (pitch, _), ..] = used[..] else { return false };
     let bytes = step * row.extent;
     !pass.load.is_callers() && pitch > bytes && pitch == bytes.next_multiple_of(128)
+}
+
+fn has_halved_stages(schedule: &Schedule, backward: bool) -> bool {
+    let mut radices = schedule.passes().flat_map(Pass::steps).filter_map(Step::radix);
+    radices.any(|radix| radix.halved && radix.done > 1 && radix.backward == backward)
 }
 
 fn is_folded(access: &Access) -> bool {

@@ -120,7 +120,11 @@ fn shape(dice: &mut Dice, rank: usize, most: usize) -> Vec<usize> {
         let share =
             if axes_left == 1 { 1.0 } else { (0.4 + 1.2 * dice.rng.f64()) / axes_left as f64 };
         let most = ((left as f64).powf(share).round() as usize).clamp(1, left);
-        let n = match dice.rng.choice([1, 1, 3, 5]).filter(|&odd| dice.off_line && odd <= most) {
+        let n = match dice
+            .rng
+            .choice([1, 1, 1, 3, 5, 9, 25])
+            .filter(|&odd| dice.off_line && odd <= most)
+        {
             Some(odd) => odd << (most / odd).ilog2(),
             None => lengths::length(&mut dice.rng, most, primes),
         };

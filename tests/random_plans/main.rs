@@ -23,6 +23,7 @@
 
 mod callbacks;
 mod case;
+mod corners;
 mod coverage;
 mod expected;
 mod extremes;
@@ -66,6 +67,17 @@ fn every_layout_and_schedule() {
         missed.retain(|name| chosen.iter().all(|&i| !candidates[i].names.contains(name)));
         assert!(missed.is_empty(), "no plan reached {missed:?}");
     }
+}
+
+#[test]
+fn corner_cases() {
+    let cases = corners::cases();
+    let case = |index: usize| cases[index].clone();
+    let Some(suite) = Suite::open("corner_cases", &case) else { return };
+    let profiles = ["mapping=gpu,local=16384", "mapping=gpu,group=1,local=16384"]
+        .map(|limits| Profile::narrowed(limits, false));
+    let jobs = profiles.iter().flat_map(|profile| (0..cases.len()).map(move |i| (profile, i)));
+    suite.run(&jobs.collect::<Vec<_>>());
 }
 
 /// Only NVIDIA's driver gets fused kernels, so Oclgrind poses as that. PoCL miscompiles them.

@@ -94,10 +94,13 @@ impl Profile {
         Self { limits, no_scratch: env::var_os(NO_SCRATCH).is_some(), impostor: variable(IMPOSTOR) }
     }
 
+    pub fn narrowed(limits: &str, no_scratch: bool) -> Self {
+        Self { limits: limits.into(), no_scratch, impostor: None }
+    }
+
     /// The device as it is, and as smaller and different ones.
     pub fn all() -> Vec<Self> {
-        let profile =
-            |limits: &str, no_scratch| Self { limits: limits.into(), no_scratch, impostor: None };
+        let profile = Self::narrowed;
         vec![
             profile("", false),
             profile("", true),

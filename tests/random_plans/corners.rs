@@ -1,0 +1,39 @@
+//! Cases at offsets that random plans seldom reach.
+
+use crate::case::{Case, Kind, Placement};
+
+fn at(offsets: [usize; 2], kind: Kind, lengths: &[usize], batch: usize) -> Case {
+    // Without guard zones, Oclgrind sees a read past a buffer's end.
+    let mut case = Case { guarded: false, ..Case::plain(kind, lengths, batch) };
+    [case.input.offset, case.output.offset] = offsets;
+    case
+}
+
+fn in_halves(mut case: Case, halves: [bool; 2]) -> Case {
+    [case.input.half, case.output.half] = halves;
+    Case { scale: Some(1.0 / 128.0), ..case }
+}
+
+pub fn cases() -> Vec<Case> {
+    let to_real_in_place = |offsets, halves| Case {
+        placement: Placement::InPlace,
+        ..in_halves(at(offsets, Kind::HermitianToReal, &[64], 1), halves)
+    };
+    let mut few_columns = at([13, 13], Kind::Complex, &[512], 5);
+    for side in [&mut few_columns.input, &mut few_columns.output] {
+        (side.strides, side.distances) = (vec![8], vec![1]);
+    }
+    vec![
+        // The last tile of columns reaches past the spectrum, or past a table of roots.
+        at([3, 5], Kind::Convolution { real: false, correlate: false }, &[100, 100], 1),
+        Case { double: true, ..at([0, 0], Kind::Complex, &[3600], 2) },
+        at([3, 5], Kind::Complex, &[10000], 1),
+        // In place, the two sides' elements differ in size.
+        to_real_in_place([3, 12], [false, true]),
+        to_real_in_place([3, 3], [true, false]),
+        // The batch is shorter than its tiles' shift.
+        few_columns,
+        // In groups of one item, scratch has two regions.
+        in_halves(at([7, 7], Kind::Complex, &[32, 256], 1), [true, true]),
+    ]
+}
