@@ -157,6 +157,10 @@ impl Access {
         matches!(self.place, Place::Input | Place::Output)
     }
 
+    pub fn is_ramp(&self) -> bool {
+        matches!(self.place, Place::Table(Table::Ramp { .. }))
+    }
+
     pub fn shares_memory(&self, other: &Self, placement: Placement) -> bool {
         self.place == other.place
             || placement == Placement::InPlace && self.is_callers() && other.is_callers()

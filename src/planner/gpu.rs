@@ -13,7 +13,6 @@ use super::stages::{Staging, open_ends, stages, stagings};
 use super::straighten::forms;
 use super::tiles::{Strides, growing, tile_count};
 use crate::problem::Precision;
-use crate::tables::Table;
 
 const LEG_LIMITS: [u64; 4] = [32, 16, 8, 4];
 /// More points than this in an item's registers make code that takes too long to compile.
@@ -143,8 +142,7 @@ fn shapes_of_form(sweep: &Placed, gpu: &Gpu) -> Vec<Shape> {
 pub fn launch(shapes: &[&Shape], occupancy: Occupancy, cycles: f64, gpu: &Gpu) -> Launch {
     let needed = shapes.iter().map(|shape| shape.profile.local_bytes).fold(0, u64::max);
     let mut factors = shapes.iter().flat_map(|shape| shape.tile.factors());
-    let only_roots =
-        factors.all(|by| matches!(by.place, Place::Spectrum | Place::Table(Table::Ramp { .. })));
+    let only_roots = factors.all(|by| by.place == Place::Spectrum || by.is_ramp());
     Launch {
         // Most GPUs have little arithmetic to spare in double precision.
         computes_roots: only_roots && gpu.precision == Precision::Single && waits_for_host(cycles),

@@ -18,6 +18,8 @@ struct StageDemand {
     /// As `Profile::accesses`, but for the exchanges.
     accesses: [f64; 3],
     exchanges: f64,
+    /// Instructions for the addresses of taps and rotations, if each round must work them out anew.
+    taps: f64,
 }
 
 /// What a tile asks, however many items share it.
@@ -148,6 +150,7 @@ impl StageDemand {
             instructions: share * legs * (arithmetic * words / 2.0 + loads + others + indexing),
             accesses: [loads * words, globals.iter().sum(), permuted * words]
                 .map(|each| legs * each),
+            taps: if stage.is_tapped() { 30.0 } else { 0.0 },
             exchanges: share * legs * (2 - globals.len()) as f64,
         }
     }
@@ -225,7 +228,7 @@ impl Gpu {
                 false if permuted > 0.0 => 3 * rounds,
                 false => rounds.div_ceil(2),
             });
-            let indexing = if regular { 0.0 } else { 6.0 + 6.0 * permuted };
+            let indexing = if regular { 0.0 } else { 6.0 + 6.0 * permuted + stage.taps };
             let busy = stage.rows.butterflies as f64 / (rounds * items) as f64;
             profile.idle += (1.0 - busy) / demand.stages.len() as f64;
             profile.held = profile.held.max(rounds * stage.legs);

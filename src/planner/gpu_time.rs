@@ -21,8 +21,8 @@ const SOLO_CACHE_RATE: f64 = 32.0;
 const MEMORY_RUN_BYTES: [f64; 2] = [3.17, 0.52];
 const CACHE_RUN_BYTES: [f64; 2] = [29.4, 21.3];
 const UNALIGNED_BYTES: [f64; 2] = [9.45, 36.9];
-/// The extra work for the cache if a butterfly's legs start anywhere in a sector.
-const RAGGED: f64 = 0.09;
+/// What the cache loses, as bytes, on each leg of a row of butterflies that starts in mid-sector.
+const RAGGED_BYTES: f64 = 22.0;
 /// Tables that are larger do not stay in the first-level cache.
 const NEAR_TABLE_BYTES: u64 = 96 << 10;
 /// The share of accesses that miss the cache, as a line in the share of it that is in use.
@@ -49,8 +49,9 @@ const SPILL_COST: f64 = 150.0;
 /// What the loop over tickets takes.
 const TICKET_REGISTERS: f64 = 3.0;
 /// An item's instructions that halve the speed, once four groups in different passes
-/// compete for their cache.
+/// compete for their cache; and the share of that loss if all are in the same pass.
 const CACHED_CODE: f64 = 5520.0;
+const LONE_FETCHING: f64 = 0.18;
 /// Not fitted: each hundredth of this in an item's instructions must gain a hundredth in speed,
 /// since users also wait for the compiler.
 const CODE_WORTH: f64 = 80000.0;
@@ -104,9 +105,8 @@ impl Profile {
         // Only a load finds its neighbours' bytes in the first-level cache.
         let sector = 32.0 / if end == 0 { run } else { self.item_run[end] as f64 };
         let is_ragged = self.item_run[end] > 32 && !self.item_run[end].is_multiple_of(32);
-        self.bytes[end]
-            * sector.max(1.0)
-            * (1.0 + extra / run.max(32.0) + ragged * f64::from(is_ragged))
+        let ragged = ragged * f64::from(is_ragged) / self.item_run[end].clamp(64, 256) as f64;
+        self.bytes[end] * sector.max(1.0) * (1.0 + extra / run.max(32.0) + ragged)
     }
 }
 
@@ -165,7 +165,8 @@ impl Gpu {
         let fused = f64::from(last > 0);
         let allocating = if last > 0 && between == Between::InPlace { IN_PLACE_CACHE } else { 1.0 };
         let code: f64 = passes.iter().map(|pass| pass.instructions / pass.items as f64).sum();
-        let fetching = 1.0 + fused * (code / CACHED_CODE).powi(4) * (resident / 4.0).min(1.0);
+        let apart = if last > 0 { 1.0 } else { LONE_FETCHING };
+        let fetching = 1.0 + apart * (code / CACHED_CODE).powi(4) * (resident / 4.0).min(1.0);
         let (mut busy, mut chain) = ([0.0; 4], 0.0);
         for (number, pass) in passes.iter().enumerate() {
             let misses = [
@@ -178,7 +179,7 @@ impl Gpu {
                 (0..2).map(|end| misses[end] * pass.moved(end, MEMORY_RUN_BYTES, 0.0)).sum::<f64>()
                     + tables;
             let cache = allocating
-                * (0..2).map(|end| pass.moved(end, CACHE_RUN_BYTES, RAGGED)).sum::<f64>();
+                * (0..2).map(|end| pass.moved(end, CACHE_RUN_BYTES, RAGGED_BYTES)).sum::<f64>();
             let lacking = (pass.registers as f64 + fused * TICKET_REGISTERS - available).max(0.0);
             let accesses =
                 pass.accesses.iter().zip(ACCESS_CYCLES).map(|(words, cycles)| words * cycles);

@@ -40,12 +40,21 @@ pub struct Rows {
 }
 
 impl Stage {
+    /// Whether it is at one end of a cosine or sine transform.
+    pub fn is_tapped(&self) -> bool {
+        self.steps.iter().any(|step| match step {
+            Step::Multiply { by, .. } => by.is_ramp(),
+            _ => matches!(step, Step::Spread(_) | Step::Collect(_)),
+        })
+    }
+
     pub fn rows(&self) -> Rows {
         let permutes = |step: &Step| matches!(step, Step::Scatter(_) | Step::Gather(_));
         let quarters = match &self.steps[..] {
             // A copy is there to touch memory without gaps.
-            [] | [Step::Spread(_) | Step::Collect(_)] => 0,
-            // In a permutation, the addresses are most of the work.
+            [] => 0,
+            // In these, the addresses are most of the work.
+            _ if self.is_tapped() => 6,
             steps if steps.iter().any(permutes) => 5,
             _ => 4,
         };
