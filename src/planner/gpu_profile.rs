@@ -18,8 +18,10 @@ struct StageDemand {
     /// As `Profile::accesses`, but for the exchanges.
     accesses: [f64; 3],
     exchanges: f64,
-    /// Instructions for the addresses of taps and rotations, if each round must work them out anew.
-    taps: f64,
+    /// As `Stage::is_tapped`.
+    tapped: bool,
+    /// It loads several transforms' cosine or sine spectra, from both ends at once.
+    loads_spectra: bool,
 }
 
 /// What a tile asks, however many items share it.
@@ -47,6 +49,7 @@ pub struct Profile {
     pub accesses: [f64; 4],
     /// Of the tables that multiply its points: the tile's share, and the whole.
     pub factor_bytes: [u64; 2],
+    /// And other points at which an item waits as long.
     pub barriers: u64,
     /// Of the load and of the store: bytes moved, bytes that lie together in the tile and across
     /// neighbouring items, and whether those start on a cache sector.
@@ -150,7 +153,8 @@ impl StageDemand {
             instructions: share * legs * (arithmetic * words / 2.0 + loads + others + indexing),
             accesses: [loads * words, globals.iter().sum(), permuted * words]
                 .map(|each| legs * each),
-            taps: if stage.is_tapped() { 30.0 } else { 0.0 },
+            tapped: stage.is_tapped(),
+            loads_spectra: false,
             exchanges: share * legs * (2 - globals.len()) as f64,
         }
     }
@@ -184,7 +188,9 @@ impl Gpu {
             |end: usize| (32 * sides[end].point) as f64 / base.item_run[end].min(128) as f64;
         let stage_demand = |(index, stage): (usize, &Stage)| {
             let globals: Vec<f64> = (0..2).filter(|&end| ends[end] == index).map(words).collect();
-            StageDemand::new(stage, &globals, self.precision)
+            let loads_spectra =
+                index == 0 && sides[0].shuffle == Some(1) && tile.batch_block().0 > 1;
+            StageDemand { loads_spectra, ..StageDemand::new(stage, &globals, self.precision) }
         };
         Demand {
             stages: tile.stages.iter().enumerate().map(stage_demand).collect(),
@@ -228,7 +234,12 @@ impl Gpu {
                 false if permuted > 0.0 => 3 * rounds,
                 false => rounds.div_ceil(2),
             });
-            let indexing = if regular { 0.0 } else { 6.0 + 6.0 * permuted + stage.taps };
+            let taps = if stage.tapped { 30.0 } else { 0.0 };
+            let indexing = if regular { 0.0 } else { 6.0 + 6.0 * permuted + taps };
+            // In uneven rounds these loads become branches, and each waits for its own.
+            if stage.loads_spectra && !(stage.rows.row - 1).is_power_of_two() {
+                profile.barriers += 2 * rounds;
+            }
             let busy = stage.rows.butterflies as f64 / (rounds * items) as f64;
             profile.idle += (1.0 - busy) / demand.stages.len() as f64;
             profile.held = profile.held.max(rounds * stage.legs);
@@ -243,7 +254,7 @@ impl Gpu {
         let (exchange, beside) = demand.exchange;
         // Room for some padding against bank conflicts.
         profile.local_bytes = (exchange + exchange / 32) * complex / turns + beside * complex;
-        profile.barriers = (2 * turns * (demand.stages.len() as u64 - 1)).saturating_sub(1);
+        profile.barriers += (2 * turns * (demand.stages.len() as u64 - 1)).saturating_sub(1);
         profile
     }
 }

@@ -51,7 +51,7 @@ const TICKET_REGISTERS: f64 = 3.0;
 /// An item's instructions that halve the speed, once four groups in different passes
 /// compete for their cache; and the share of that loss if all are in the same pass.
 const CACHED_CODE: f64 = 5520.0;
-const LONE_FETCHING: f64 = 0.18;
+const LONE_FETCHING: f64 = 0.1;
 /// Not fitted: each hundredth of this in an item's instructions must gain a hundredth in speed,
 /// since users also wait for the compiler.
 const CODE_WORTH: f64 = 80000.0;

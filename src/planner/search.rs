@@ -95,8 +95,9 @@ impl Search<'_> {
             && (route.len(), plain.sweeps.len()) == (1, 2)
             && plain.scratch_each > 0;
         let packed = if by_rows { assign(true, false) } else { plain };
-        let pads =
-            self.envelope.mapping == Mapping::Gpu && packed.scratch_each > 0 && self.batch > 4;
+        let pads = self.envelope.mapping == Mapping::Gpu && packed.scratch_each > 0 && self.batch > 4
+ // Its misaligned columns are stored quickest where they have just been loaded.
+ && problem.kind != Kind::RealToHermitian;
         let padded = pads.then(|| assign(backward || by_rows, true));
         let differs = |padded: &Buffers| padded.scratch_each > packed.scratch_each;
         let padded = padded.filter(differs);
