@@ -74,7 +74,7 @@ test: ## set up and run the Rust and C tests on PoCL
 	$(ON_POCL) $(MAKE) --no-print-directory examples
 	$(ON_POCL) capi-tests/run.sh $(STAGE)
 
-test-fused: ## run the kernels that only NVIDIA gets on Oclgrind
+test-fused: ## run corner cases, and the kernels that only NVIDIA gets, on Oclgrind
 	@scripts/need.sh build
 	PLANS_TIMEOUT=120 scripts/other-devices.sh oclgrind \
 		cargo test --locked --test random_plans -- --include-ignored fused_kernels corner_cases

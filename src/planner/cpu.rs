@@ -96,20 +96,24 @@ impl Tile<'_> {
         stage.loops.first().map_or(Coord::default(), |l| l.coord.within(extents))
     }
 
+    /// Whether taps that skip elements along `coord` leave nothing of a vector side by side.
+    fn is_scattered(&self, stage: &Stage, coord: Coord) -> bool {
+        self.lanes > 1 && stage.loops.iter().any(|l| l.coord.dim == coord.dim)
+    }
+
     /// Cycles for `stage` to read or write memory that is contiguous along `along`.
     fn crossing(
         &self,
         stage: &Stage,
         extents: &[Extent],
-        (along, skipped): (Option<Coord>, Option<usize>),
+        along: Option<Coord>,
         writing: bool,
     ) -> f64 {
+        let step = if writing { stage.steps.last() } else { stage.steps.first() };
         let crossing = match along {
-            // Taps that skip elements leave nothing side by side.
             Some(coord)
-                if self.lanes > 1
-                    && skipped == Some(coord.dim)
-                    && stage.loops.iter().any(|l| l.coord.dim == coord.dim) =>
+                if step.and_then(Step::skipped_dim) == Some(coord.dim)
+                    && self.is_scattered(stage, coord) =>
             {
                 Crossing::Transposed(1)
             }
@@ -128,8 +132,9 @@ impl Tile<'_> {
     /// Cycles for `stage` to load from global memory, at end 0, or to store there.
     fn end(&self, stage: &Stage, extents: &[Extent], end: usize) -> f64 {
         let along = self.contiguous(end);
-        let skipped = along.filter(|_| self.sides[end].shuffle > Some(1)).map(|coord| coord.dim);
-        self.crossing(stage, extents, (along, skipped), end == 1)
+        let skips = self.sides[end].shuffle > Some(1);
+        let apart = skips && along.is_some_and(|coord| self.is_scattered(stage, coord));
+        self.crossing(stage, extents, along.filter(|_| !apart), end == 1)
             + self.cpu.end_cycles(stage, self.dims, self.sides[end], self.lanes)
     }
 
@@ -140,22 +145,8 @@ impl Tile<'_> {
             None => self.end(next, &tile_extents(self.dims), 0),
             Some(last) => {
                 let cost = |along: Coord| {
-                    let write = self.crossing(
-                        last,
-                        &last.extents,
-                        (Some(along), last.steps.last().and_then(Step::skipped_dim)),
-                        true,
-                    );
-                    (
-                        write
-                            + self.crossing(
-                                next,
-                                &last.extents,
-                                (Some(along), next.steps.first().and_then(Step::skipped_dim)),
-                                false,
-                            ),
-                        along,
-                    )
+                    let write = self.crossing(last, &last.extents, Some(along), true);
+                    (write + self.crossing(next, &last.extents, Some(along), false), along)
                 };
                 let [a, b] =
                     [&*last, next].map(|stage| cost(self.lane_coord(stage, &last.extents)));

@@ -75,7 +75,6 @@ impl Search<'_> {
             tile_points,
             wide: wide_bytes / problem.precision.complex_bytes(),
             contiguous: first_axis.map(|axis| problem.axes[axis].in_stride) == strides.min(),
-
             palindromes: problem.avoid_scratch || problem.scratch_cap.is_some(),
         }
     }
@@ -95,12 +94,13 @@ impl Search<'_> {
             && (route.len(), plain.sweeps.len()) == (1, 2)
             && plain.scratch_each > 0;
         let packed = if by_rows { assign(true, false) } else { plain };
-        let pads = self.envelope.mapping == Mapping::Gpu && packed.scratch_each > 0 && self.batch > 4
- // Its misaligned columns are stored quickest where they have just been loaded.
- && problem.kind != Kind::RealToHermitian;
+        // A half spectrum's misaligned columns are stored quickest where they have just been loaded.
+        let pads = self.envelope.mapping == Mapping::Gpu
+            && packed.scratch_each > 0
+            && self.batch > 4
+            && problem.kind != Kind::RealToHermitian;
         let padded = pads.then(|| assign(backward || by_rows, true));
-        let differs = |padded: &Buffers| padded.scratch_each > packed.scratch_each;
-        let padded = padded.filter(differs);
+        let padded = padded.filter(|padded| padded.scratch_each > packed.scratch_each);
         (packed, padded)
     }
 
@@ -294,12 +294,10 @@ fn sliced_along_batch(
             found.extend(search.schedules(&packed).into_iter().map(|(schedule, _)| schedule));
             // Padding must not take more scratch than any batch of the class would without it.
             let unpadded = packed.scratch_each.saturating_mul(batch / 4 + 1);
-            if let Some(padded) = padded {
-                let fits = |held: u64| held.saturating_mul(padded.scratch_each) <= unpadded;
-                let schedules = search.schedules(&padded).into_iter();
-                found.extend(
-                    schedules.filter_map(|(schedule, held)| fits(held).then_some(schedule)),
-                );
+            if let Some(padded) = &padded {
+                let mut schedules = search.schedules(padded);
+                schedules.retain(|(_, held)| held.saturating_mul(padded.scratch_each) <= unpadded);
+                found.extend(schedules.into_iter().map(|(schedule, _)| schedule));
             }
         }
         room.tile_points /= 2;

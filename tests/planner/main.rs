@@ -12,7 +12,7 @@ use clFFT::codegen::generate;
 use clFFT::envelope::Envelope;
 use clFFT::error::ErrorKind;
 use clFFT::planner::{Launch, Schedule, candidates, next_fast_length, plan};
-use clFFT::problem::{Kind, Layout, Placement, Precision, Problem, Side};
+use clFFT::problem::{Format, Kind, Layout, Operation, Placement, Precision, Problem, Side, Trig};
 use devices::{H100, MIB, PLAIN_H100};
 use fastrand::Rng;
 use limits::at_most;
@@ -174,6 +174,15 @@ fn an_h100_makes_the_fewest_trips_to_memory() {
         (3, C2C, &[&[1_000_003], &[1 << 28]]),
     ];
     assert_none_takes_more(|schedule| schedule.launches.len(), &H100, rows);
+}
+
+#[test]
+fn small_cosine_blocks_take_one_pass() {
+    for lengths in [&[8, 8][..], &[64, 64], &[128, 128], &[16, 16, 16]] {
+        let mut draft = usual([Format::Real; 2], lengths, 4096, false);
+        draft.operation = Operation::Trig(vec![Trig::Dct2; lengths.len()]);
+        assert_eq!(plan(&checked(&draft), &H100).unwrap().passes().count(), 1, "{lengths:?}");
+    }
 }
 
 #[test]
