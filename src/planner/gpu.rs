@@ -144,8 +144,12 @@ pub fn launch(shapes: &[&Shape], occupancy: Occupancy, cycles: f64, gpu: &Gpu) -
     let mut factors = shapes.iter().flat_map(|shape| shape.tile.factors());
     let only_roots = factors.all(|by| by.place == Place::Spectrum || by.is_ramp());
     Launch {
-        // Most GPUs have little arithmetic to spare in double precision.
-        computes_roots: only_roots && gpu.precision == Precision::Single && waits_for_host(cycles),
+        // The saving is known only of NVIDIA's driver, and Intel's CPU compiler gets such roots
+        // wrong across a barrier. Most GPUs have little arithmetic to spare in double precision.
+        computes_roots: gpu.caps_registers
+            && gpu.precision == Precision::Single
+            && only_roots
+            && waits_for_host(cycles),
         passes: shapes.iter().map(|shape| shape.pass()).collect(),
         fusion: None,
         group_size: occupancy.group_size,

@@ -99,13 +99,12 @@ pub fn properties_of(case: &Case) -> impl Iterator<Item = String> {
 type Technique = (&'static str, fn(&Problem, &Schedule) -> bool);
 
 /// Paths through the generator that `Schedule::traits` does not name.
-const TECHNIQUES: [Technique; 14] = [
+const TECHNIQUES: [Technique; 13] = [
     ("halved stages forward", |_, schedule| has_halved_stages(schedule, false)),
     ("halved stages backward", |_, schedule| has_halved_stages(schedule, true)),
     ("padded rows of scratch", |problem, schedule| {
         schedule.passes().any(|pass| loads_padded_rows(pass, problem.precision))
     }),
-    ("computed roots", |_, schedule| schedule.launches.iter().any(|launch| launch.computes_roots)),
     ("cosine or sine axes in one pass", |problem, schedule| {
         matches!(problem.kind, problem::Kind::Trig(_))
             && schedule.passes().count() < problem.axes.len()
@@ -171,8 +170,9 @@ fn discards(schedule: &Schedule, along_rows: bool) -> bool {
     })
 }
 
-/// Those of fused kernels, which few devices have.
-const FUSIONS: [Technique; 7] = [
+/// Those of fused kernels, and of others that only NVIDIA gets.
+const FUSIONS: [Technique; 8] = [
+    ("computed roots", |_, schedule| schedule.launches.iter().any(|launch| launch.computes_roots)),
     ("discard of padded rows", |problem, schedule| {
         any_fused(schedule, |passes, fusion| {
             fusion.discards && loads_padded_rows(&passes[passes.len() - 1], problem.precision)

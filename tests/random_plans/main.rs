@@ -87,7 +87,7 @@ fn corner_cases() {
 #[test]
 #[ignore = "needs Oclgrind"]
 fn fused_kernels() {
-    let (options, count) = (Options::from_environment(), variable("PLANS_COUNT").unwrap_or(18));
+    let (options, count) = (Options::from_environment(), variable("PLANS_COUNT").unwrap_or(20));
     let case = |index| random_case(&options, index);
     let Some(mut suite) = Suite::open("fused_kernels", &case) else { return };
     if !Gpu::open().name().contains("Oclgrind") {
