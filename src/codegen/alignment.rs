@@ -2,7 +2,7 @@
 
 use super::code::{Code, Name};
 use super::index::Index;
-use super::program::Number;
+use super::program::{Arg, Number};
 use crate::planner::access::{Access, Place};
 use crate::planner::alignment::{Phase, Rotation};
 
@@ -17,9 +17,8 @@ impl Code<'_> {
     /// how many elements that is early. A buffer in host memory may itself start at an odd one.
     pub fn paired_output(&mut self) -> (Name, Index) {
         let (buffer, offset) = (self.buffer(&Place::Output, 0), self.number(Number::OutputOffset));
-        let element = if self.problem.output.half { "half".into() } else { self.vector(1) };
         // In place, the buffer has the input's type.
-        let kind = format!("global {element} *");
+        let kind = Arg::Output(0).kind(self);
         let start = format!("({kind}){buffer} + {offset}");
         let bytes = self
             .problem

@@ -58,7 +58,8 @@ impl Exchange {
         order.into_iter().fold(Self::empty(extents, 2, 1), |dense, coord| dense.nested(coord, 0))
     }
 
-    /// After `stage`, for vectors along its contiguous coordinate, and padded so that a butterfly's legs share no cache set.
+    /// After `stage`, for vectors along its contiguous coordinate, and padded so that a
+    /// butterfly's legs share no cache set.
     pub fn for_lanes(stage: &Stage, scalar_bytes: u64) -> Self {
         let (extents, contiguous) = (&stage.extents, stage.contiguous);
         let line = CACHE_LINE_BYTES / scalar_bytes;

@@ -34,7 +34,7 @@ impl Arg {
         }
     }
 
-    fn kind(&self, code: &Code) -> String {
+    pub(super) fn kind(&self, code: &Code) -> String {
         let scalar = code.vector(1);
         match self {
             Self::Input(_) if code.problem.input.half => "global half *".into(),

@@ -185,14 +185,15 @@ impl<'a> Assigner<'a> {
             let terms: Vec<&mut Term> = ends.skip(1).take(2 * stay.len()).collect();
             let row =
                 terms[0].row().filter(|&row| terms.iter().all(|term| term.row() == Some(row)));
-            let pitch = row.unwrap_or(len).next_multiple_of(in_line);
-            if pitch - row.unwrap_or(len) > pitch / 8 {
+            let width = row.unwrap_or(len);
+            let pitch = width.next_multiple_of(in_line);
+            if pitch - width > pitch / 8 {
                 continue;
             }
             if let Some(row) = row {
                 terms.into_iter().for_each(|term| term.pitch_rows(row, pitch));
             }
-            let padded = len / row.unwrap_or(len) * pitch;
+            let padded = len / width * pitch;
             rooms[stay].iter_mut().for_each(|room| room.lens[axis] = padded);
         }
     }

@@ -29,7 +29,6 @@ struct Tile<'a> {
 
 /// How many of a butterfly's values are neighbours along `coord`, as it reads or writes them.
 fn leg_run(stage: &Stage, coord: Coord, writing: bool) -> u64 {
-    let permutes = |step: &Step| matches!(step, Step::Scatter(_) | Step::Gather(_));
     let mut radices = stage.steps.iter().filter_map(Step::radix).filter(|r| r.dim == coord.dim);
     let Some(radix) = (if writing { radices.next_back() } else { radices.next() }) else {
         return 1;
@@ -38,7 +37,7 @@ fn leg_run(stage: &Stage, coord: Coord, writing: bool) -> u64 {
         true => radix.done == 1 && coord.part == 0,
         false => radix.todo == 1 && coord.part == usize::from(radix.done > 1),
     };
-    if neighbours && !stage.steps.iter().any(permutes) { radix.radix } else { 1 }
+    if neighbours && !stage.steps.iter().any(Step::permutes) { radix.radix } else { 1 }
 }
 
 impl Tile<'_> {

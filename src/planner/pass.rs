@@ -183,6 +183,10 @@ impl Step {
         (reals.term.tap_step() > 1 && reals.term.taps != Tap::PAIRS).then_some(reals.dim)
     }
 
+    pub fn permutes(&self) -> bool {
+        matches!(self, Self::Scatter(_) | Self::Gather(_))
+    }
+
     pub fn radix(&self) -> Option<&Radix> {
         if let Self::Radix(radix) = self { Some(radix) } else { None }
     }

@@ -49,13 +49,12 @@ impl Stage {
     }
 
     pub fn rows(&self) -> Rows {
-        let permutes = |step: &Step| matches!(step, Step::Scatter(_) | Step::Gather(_));
         let quarters = match &self.steps[..] {
             // A copy is there to touch memory without gaps.
             [] => 0,
             // In these, the addresses are most of the work.
             _ if self.is_tapped() => 6,
-            steps if steps.iter().any(permutes) => 5,
+            steps if steps.iter().any(Step::permutes) => 5,
             _ => 4,
         };
         Rows {

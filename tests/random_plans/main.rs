@@ -95,10 +95,11 @@ fn fused_kernels() {
     }
     // Few cases have both the length for several passes and the batch for a ring.
     let promising = |&index: &usize| {
-        let (points, batch) = (case(index).points(), case(index).transforms());
+        let case = case(index);
+        let (points, batch) = (case.points(), case.transforms());
         let full = batch >= 16 && points * batch >= options.max_points / 4 * 3;
-        let odd_offset = case(index).has_odd_offsets() && points.is_multiple_of(256);
-        let in_place = case(index).placement == Placement::InPlace;
+        let odd_offset = case.has_odd_offsets() && points.is_multiple_of(256);
+        let in_place = case.placement == Placement::InPlace;
         points >= 256 && (full || index.is_multiple_of(64) || odd_offset && in_place)
     };
     let mut indices = (0..1 << 24).filter(promising);

@@ -16,6 +16,17 @@ use crate::planner::stages::leg_steps;
 use crate::problem::Kind;
 use crate::tables::Table;
 
+/// A radix step's twiddles, with the digits that they are for.
+fn twiddles(
+    code: &mut Code,
+    radix: &Radix,
+    digits: Vec<Digit>,
+    guard: &Guard,
+) -> (Vec<Digit>, Option<Twiddles>) {
+    let order = radix.outer_len * radix.done * radix.radix;
+    (digits.clone(), Twiddles::load(code, order, digits, radix.radix, guard))
+}
+
 impl Butterfly<'_> {
     pub fn compute(&mut self, code: &mut Code) {
         let pass = self.frame.pass;
@@ -144,16 +155,13 @@ impl Butterfly<'_> {
         let first = self.stage.steps.iter().find_map(Step::radix);
         let Some(radix) = first.filter(|radix| !radix.backward) else { return };
         let digits = self.frequency_digits(code, radix, &self.positions[0]);
-        let order = radix.outer_len * radix.done * radix.radix;
-        let twiddles = Twiddles::load(code, order, digits.clone(), radix.radix, &self.active);
-        self.early = Some((digits, twiddles));
+        self.early = Some(twiddles(code, radix, digits, &self.active));
     }
 
     fn radix(&mut self, code: &mut Code, radix: &Radix) {
         let (spacing, count) = (self.spacing(radix.dim), radix.radix as usize);
         // The way back of a convolution needs the same twiddles, but has no room to keep them.
         code.readers += u64::from(radix.backward && code.mapping == Mapping::Gpu);
-        let order = radix.outer_len * radix.done * radix.radix;
         // Repeated legs that no load has left out must be dropped here.
         let turns_back =
             leg_steps(&self.stage.steps).iter().any(|r| r.dim == radix.dim && !r.backward);
@@ -163,12 +171,7 @@ impl Butterfly<'_> {
             let legs = || (first..).step_by(spacing).take(count);
             let digits = self.frequency_digits(code, radix, &self.positions[first]);
             latest.take_if(|latest| latest.0 != digits);
-            let load = || {
-                (
-                    digits.clone(),
-                    Twiddles::load(code, order, digits, radix.radix, &Guard::default()),
-                )
-            };
+            let load = || twiddles(code, radix, digits, &Guard::default());
             let twiddles = &mut latest.get_or_insert_with(load).1;
 
             let incoming = |(leg, digit): (usize, u64)| match radix.backward && radix.mirrors(digit)
