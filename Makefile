@@ -87,16 +87,16 @@ test-devices: ## run the random plans on Intel's CPU runtime, rusticl and Oclgri
 
 test-packaging: all ## check the installed tree and the packages as their users do
 	@scripts/need.sh pocl examples c++ cmake deb
-	$(ON_POCL) packaging-tests/run.sh
+	$(ON_POCL) tests/packaging/run.sh
 
 test-clients-quick: stage ## run Debian's clFFT-client, gpyfft and ufo on this library
 	@scripts/need.sh driver clients
-	client-tests/programs.sh $(STAGE)/lib
+	tests/clients/programs.sh $(STAGE)/lib
 
 test-clients: test-clients-quick ## the same, then clFFT's own suite (SAMPLE=300, SEED=1)
 	@scripts/need.sh c++ fftw suite
-	client-tests/build-suite.sh $(STAGE) build/suite
-	client-tests/run-suite.sh -n $(SAMPLE) -s $(SEED) $(STAGE)/lib build/suite
+	tests/clients/build-suite.sh $(STAGE) build/suite
+	tests/clients/run-suite.sh -n $(SAMPLE) -s $(SEED) $(STAGE)/lib build/suite
 
 lint: ## check the Rust, shell, Python and example code
 	@scripts/need.sh build examples c++ lint

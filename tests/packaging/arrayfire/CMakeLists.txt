@@ -8,7 +8,7 @@ get_target_property(headers clFFT INTERFACE_INCLUDE_DIRECTORIES)
 set_property(TARGET clFFT PROPERTY INTERFACE_SYSTEM_INCLUDE_DIRECTORIES "${headers}")
 target_compile_options(clFFT PRIVATE -w)
 
-add_library(backend SHARED ../../examples/complex_1d.c)
+add_library(backend SHARED ../../../examples/complex_1d.c)
 target_compile_definitions(backend PRIVATE main=run_backend)
 target_link_libraries(backend PRIVATE clFFT OpenCL m)
 

@@ -2,7 +2,7 @@
 # Runs all the unit tests of clFFT's suite, and a seeded sample of its accuracy tests.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
-# shellcheck source=client-tests/loader.sh
+# shellcheck source=tests/clients/loader.sh
 source "$here/loader.sh"
 
 usage() {

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs a finished release build in each supported way, and uses the result as a user would.
 set -euo pipefail
-cd "$(dirname "$0")/.."
-# shellcheck source=client-tests/loader.sh
-source client-tests/loader.sh
+cd "$(dirname "$0")/../.."
+# shellcheck source=tests/clients/loader.sh
+source tests/clients/loader.sh
 unset PREFIX LIBDIR DESTDIR LD_LIBRARY_PATH
 
 work=$(realpath "$(mktemp -d)")
@@ -19,7 +19,7 @@ refused() { if "$@"; then return 1; fi; }
 
 staged_install_has_the_expected_files() {
     make install DESTDIR="$work/dest dir" PREFIX=/opt/fft
-    diff packaging-tests/installed-files.txt <(files_under "$work/dest dir/opt/fft")
+    diff tests/packaging/installed-files.txt <(files_under "$work/dest dir/opt/fft")
     refused grep -rIF "$work" "$work/dest dir"
     "$work/dest dir/opt/fft/bin/clfft" --help
 }
@@ -68,7 +68,7 @@ make_demo_takes_any_file_name() {
 consume() {
     local build
     build=$(mktemp -d -p "$work")
-    cmake -S "packaging-tests/$1" -B "$build" "$2"
+    cmake -S "tests/packaging/$1" -B "$build" "$2"
     cmake --build "$build"
     loads "$moved/lib" "$build/consumer"
 }

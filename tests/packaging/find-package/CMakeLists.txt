@@ -15,5 +15,5 @@ if(NOT CLFFT_INCLUDE_DIRS STREQUAL "${CMAKE_PREFIX_PATH}/include")
   message(FATAL_ERROR "CLFFT_INCLUDE_DIRS is ${CLFFT_INCLUDE_DIRS}")
 endif()
 
-add_executable(consumer ../../examples/complex_1d.c)
+add_executable(consumer ../../../examples/complex_1d.c)
 target_link_libraries(consumer ${CLFFT_LIBRARIES} m)

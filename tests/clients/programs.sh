@@ -3,7 +3,7 @@
 # Runs Debian's clFFT-client, gpyfft and ufo, unmodified, on the libclFFT.so.2 in LIBDIR.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
-# shellcheck source=client-tests/loader.sh
+# shellcheck source=tests/clients/loader.sh
 source "$here/loader.sh"
 
 libdir=$(realpath "${1:?usage: programs.sh LIBDIR}")
