@@ -4,7 +4,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include "vkFFT.h"
 
-enum { SHIM_C2C, SHIM_R2C, SHIM_C2R, SHIM_CONVOLUTION, SHIM_DCT2, SHIM_DCT3 };
+enum { SHIM_C2C, SHIM_R2C, SHIM_C2R, SHIM_CONVOLUTION, SHIM_DCT, SHIM_DST };
 
 typedef struct {
     uint64_t kind, scalar_bytes, rank, lengths[3], batch, in_place;
@@ -13,6 +13,8 @@ typedef struct {
     uint64_t input_bytes, output_bytes;
     /* For a convolution: one packed filter, not yet transformed. */
     const void *filter;
+    /* For a DCT or DST: 1 to 4. */
+    uint64_t trig_type;
 } shim_job;
 
 /* One call into VkFFT, or the multiplication that it cannot fuse. */
@@ -81,7 +83,8 @@ static VkFFTConfiguration held_lines(shim_plan *plan, uint64_t axis) {
 static VkFFTResult add_step(shim_plan *plan, VkFFTConfiguration config, int inverse) {
     config.isInputFormatted = !plan->job.in_place && plan->step_count == 0;
     config.makeInversePlanOnly = inverse;
-    config.makeForwardPlanOnly = !inverse && !plan->job.in_place && !config.performConvolution;
+    int alternates = plan->job.in_place && plan->job.kind == SHIM_C2C;
+    config.makeForwardPlanOnly = !inverse && !alternates && !config.performConvolution;
     shim_step *step = &plan->steps[plan->step_count];
     step->inverse = inverse;
     VkFFTResult result = initializeVkFFT(&step->app, config);
@@ -222,8 +225,9 @@ static VkFFTResult initialize(shim_plan *plan) {
     }
     VkFFTConfiguration config = along(plan, 0, job->rank);
     config.performR2C = job->kind == SHIM_R2C || backward;
-    config.performDCT = job->kind == SHIM_DCT2 ? 2 : job->kind == SHIM_DCT3 ? 3 : 0;
-    config.inverseReturnToInputBuffer = backward;
+    config.performDCT = job->kind == SHIM_DCT ? job->trig_type : 0;
+    config.performDST = job->kind == SHIM_DST ? job->trig_type : 0;
+    config.inverseReturnToInputBuffer = backward && !job->in_place;
     return add_step(plan, config, backward);
 }
 
@@ -279,3 +283,6 @@ uint64_t shim_scratch_bytes(const shim_plan *plan) {
 }
 
 int shim_version(void) { return VkFFTGetVersion(); }
+
+/* Lets the tool tell a shim that was built for another release of it. */
+size_t shim_job_bytes(void) { return sizeof(shim_job); }

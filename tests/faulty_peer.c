@@ -7,10 +7,10 @@
 enum { CRASH_PLANNING = 1, CRASH_RUNNING, REFUSE, DO_NOTHING, HANG };
 
 typedef struct {
-    uint64_t kind, scalar_bytes, rank, lengths[3], batch;
-} job_start;
+    uint64_t kind, scalar_bytes, rank, lengths[3], batch, rest[8];
+} shim_job;
 
-const char *shim_create(const job_start *job, void *context, void *device, void *queue,
+const char *shim_create(const shim_job *job, void *context, void *device, void *queue,
                         uintptr_t *plan) {
     (void)context, (void)device, (void)queue;
     *plan = job->batch;
@@ -33,6 +33,7 @@ const char *shim_enqueue(uintptr_t plan, void *input, void *output, int backward
 uint64_t shim_scratch_bytes(uintptr_t plan) { return plan; }
 void shim_destroy(uintptr_t plan) { (void)plan; }
 int shim_version(void) { return 0; }
+size_t shim_job_bytes(void) { return sizeof(shim_job); }
 
 /* Under clFFT's file name, this makes it look like our own library. */
 const char *clfftExtGetStatusName(int status) { return status ? "failed" : "fine"; }

@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 
 use crate::bench::contender::Contender;
 use crate::bench::{Patience, Slot, speed};
-use crate::case::{Scalar, Size, list};
+use crate::case::selection::Selection;
+use crate::case::{Scalar, Size, suite};
 use crate::device::{self, Choice};
 use crate::reference::error_bound;
 use crate::report::Status;
@@ -21,10 +22,8 @@ const SETTINGS: [&str; 4] =
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Cases, groups, suites or case files [default: the suite `check`, with each algorithm and
-    /// layout]
-    #[arg(value_name = "CASES")]
-    words: Vec<String>,
+    #[command(flatten)]
+    cases: Selection,
     #[command(flatten)]
     device: Choice,
     #[command(flatten)]
@@ -33,7 +32,7 @@ pub struct Options {
 
 pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
     let device = options.device.find()?;
-    let mut entries = list::select(&options.words, "check")?;
+    let mut entries = options.cases.entries(&suite::CHECK)?;
     let (version, os, arch) =
         (env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH);
     writeln!(out, "```\nclfft-rs {version} on {os} {arch}\n{}", device.title())?;
@@ -44,14 +43,14 @@ pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
         }
     }
     writeln!(out, "```\n")?;
-    if options.words.is_empty() && device.envelope().is_ok_and(|envelope| !envelope.fp64) {
+    if device.envelope().is_ok_and(|envelope| !envelope.fp64) {
         entries.retain(|entry| entry.case.scalar != Scalar::F64);
         writeln!(out, "The device has no double precision, so those cases are left out.\n")?;
     }
 
     let mut slots = Slot::all(&entries, &[Contender::Ours], &device, FILL);
     let patience = &options.patience;
-    speed::run(&mut slots, &patience.launcher(&device, None), patience.crews(&device, 1), None)?;
+    speed::run(&mut slots, &patience.launcher(&device), patience.crews(&device, 1), None)?;
 
     let mut rows = vec![["case", "result", "batch", "error", "bound"].map(String::from).to_vec()];
     rows.extend(slots.iter().map(|Slot { task, record }| {

@@ -11,6 +11,7 @@ use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU
 use opencl3::types::cl_device_id;
 
 use crate::case::Size;
+use crate::case::suite::{self, Suite};
 
 const NVIDIA: u32 = 0x10de;
 
@@ -64,8 +65,8 @@ impl Device {
     }
 
     /// The suite that the benchmark runs by default.
-    pub fn suite(&self) -> &'static str {
-        if self.is_cpu() { "cpu" } else { "gpu" }
+    pub fn suite(&self) -> &'static Suite {
+        if self.is_cpu() { &suite::CPU } else { &suite::GPU }
     }
 
     /// The input's size for a case that names no batch: far beyond a GPU's caches.

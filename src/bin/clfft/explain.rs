@@ -6,17 +6,17 @@ use anyhow::{Context, Result};
 use clFFT::problem::Problem;
 use clFFT::{codegen, planner};
 
+use crate::case::Size;
 use crate::case::job::Job;
-use crate::case::{Size, list};
+use crate::case::selection::Selection;
 use crate::device::Choice;
 use crate::engine::clfft::Clfft;
 use crate::engine::opencl::OpenCl;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Cases, groups, suites or case files
-    #[arg(value_name = "CASES", required = true)]
-    words: Vec<String>,
+    #[command(flatten)]
+    cases: Selection,
     #[command(flatten)]
     device: Choice,
     /// Also print each kernel's OpenCL C
@@ -29,7 +29,7 @@ pub struct Options {
 
 pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
     let device = options.device.find()?;
-    let entries = list::select(&options.words, device.suite())?;
+    let entries = options.cases.entries(device.suite())?;
     let (envelope, fill) = (device.envelope()?, options.fill.unwrap_or(device.fill()));
     writeln!(out, "On {}", device.title())?;
     let library = Clfft::ours(OpenCl::open(device)?)?;

@@ -2,6 +2,7 @@
 
 mod bench;
 mod case;
+mod cases;
 mod check;
 mod device;
 mod engine;
@@ -11,6 +12,7 @@ mod progress;
 mod reference;
 mod report;
 mod signal;
+mod text;
 mod tune;
 
 use std::io::{self, ErrorKind};
@@ -20,11 +22,12 @@ use clap::Parser;
 
 const CASE_HELP: &str = "\
 A case is KIND:PRECISION:LENGTHS[:BATCH][+VARIANT...], such as r2c:f32:1920x1080:4+inplace.
-  KIND       c2c, r2c, c2r, conv, rconv (real convolution), dct2 or dct3
+  KIND       c2c, r2c, c2r, conv, rconv (real convolution), dct1 to dct4, or dst1 to dst4
   PRECISION  f32, f64, or f16 for half storage
   LENGTHS    one to three, fastest axis first, joined by x
   BATCH      a count, or the input's size in KiB, MiB or GiB
-  VARIANT    planar, pitched, apart, inplace, columns, callbacks, offset or zeropad";
+  VARIANT    planar, pitched, apart, inplace, columns, callbacks, offset or zeropad
+The suites are gpu, cpu, twins, large, extensions, check, wide and wide-extensions.";
 
 /// Inspects, tests and benchmarks clfft-rs, the OpenCL FFT library, on your own devices
 #[derive(Debug, Parser)]
@@ -32,6 +35,9 @@ A case is KIND:PRECISION:LENGTHS[:BATCH][+VARIANT...], such as r2c:f32:1920x1080
 enum Command {
     /// List the OpenCL devices, and what the library finds in each
     Devices,
+    /// Print the cases that suites, groups or a fresh draw stand for, as a case file
+    #[command(after_help = CASE_HELP)]
+    Cases(cases::CasesArgs),
     /// Show the passes, scratch memory and kernels that a transform gets
     #[command(after_help = CASE_HELP)]
     Explain(explain::Options),
@@ -54,6 +60,7 @@ fn main() -> ExitCode {
     let out = &mut io::stdout();
     let outcome = match Command::parse() {
         Command::Devices => device::list(out),
+        Command::Cases(options) => cases::run(&options, out),
         Command::Explain(options) => explain::run(&options, out),
         Command::Check(options) => check::run(&options, out),
         Command::Bench(options) => bench::run(&options, out),

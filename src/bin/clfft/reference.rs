@@ -4,15 +4,20 @@ use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
 use num_complex::Complex64;
+use rayon::prelude::*;
 
 use crate::case::job::{Job, Side};
-use crate::case::{Kind, Scalar};
-use crate::signal::{Input, Random, encode};
+use crate::case::trig::Wave;
+use crate::case::{Kind, Scalar, seeded};
+use crate::signal::{Input, encode};
 
 /// Points of a row that share one table of roots. Their sum is split over `LANES` partial sums,
 /// which vectorises and keeps its rounding error near that of a single term.
 const BLOCK: usize = 256;
 const LANES: usize = 8;
+
+/// The parts that a sum is shared out in. They are fixed, so that its rounding is too.
+const SHARES: u64 = 32;
 
 /// One element of one transform of the batch.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,18 +29,18 @@ pub struct Sample {
 /// The outputs to look at: as many of the last and of some random transforms as cost about
 /// `effort` multiplications each. The first and last outputs of the last transform are among them.
 pub fn samples(job: &Job, effort: u64) -> Vec<Sample> {
-    let mut random = Random::seeded(&job.case.to_string());
+    let mut random = seeded(&job.case.to_string());
     let points = job.case.points();
     let transforms = job.batch.min(if points > 1 << 20 { 2 } else { 4 });
     let outputs = (effort / points).clamp(8, 256 / transforms);
     let mut samples = Vec::new();
     for index in 0..transforms {
-        let transform = if index == 0 { job.batch - 1 } else { random.below(job.batch - 1) };
+        let transform = if index == 0 { job.batch - 1 } else { random.u64(..job.batch - 1) };
         for output in 0..outputs {
             let coordinate = |&held: &u64| match (index, output) {
                 (0, 0) => 0,
                 (0, 1) => held - 1,
-                _ => random.below(held),
+                _ => random.u64(..held),
             };
             let position = job.output.held.iter().map(coordinate).collect();
             samples.push(Sample { transform, position });
@@ -84,33 +89,75 @@ fn root(power: u128, order: u64) -> Complex64 {
     Complex64::cis(-angle) * (-Complex64::I).powi(nearest as i32)
 }
 
-/// The weight of input `x` in output `k` along an axis. The DCT's is twice the real part of it.
+/// The complex weight of input `x` in output `k` along an axis of `n` points.
 fn weight(kind: Kind, n: u64, k: u64, x: u64) -> Complex64 {
-    let (k, x) = (u128::from(k), u128::from(x));
     match kind {
-        Kind::C2r => root(k * x, n).conj(),
-        Kind::Dct2 => root(k * (2 * x + 1), 4 * n),
-        Kind::Dct3 => root(x * (2 * k + 1), 4 * n),
-        _ => root(k * x, n),
+        Kind::Trig(trig) => {
+            let power = u128::from(trig.output_place(k)) * u128::from(trig.input_place(x));
+            root(power, 4 * trig.period(n))
+        }
+        _ => advance(kind, n, k, x),
+    }
+}
+
+/// What the weight in output `k` is multiplied by when the input moves `steps` places on.
+fn advance(kind: Kind, n: u64, k: u64, steps: u64) -> Complex64 {
+    let steps = u128::from(steps);
+    match kind {
+        Kind::Trig(trig) => root(u128::from(trig.output_place(k)) * steps, 2 * trig.period(n)),
+        Kind::C2r => root(u128::from(k) * steps, n).conj(),
+        _ => root(u128::from(k) * steps, n),
+    }
+}
+
+/// Adds to a weighted input of a DCT or DST its mirror image, whose weight is the conjugate. The
+/// image has the same sign under a cosine, and the opposite one under a sine.
+fn with_mirror_image(kind: Kind, term: Complex64) -> Complex64 {
+    match kind {
+        Kind::Trig(trig) if trig.wave == Wave::Cosine => (2.0 * term.re).into(),
+        Kind::Trig(_) => (-2.0 * term.im).into(),
+        _ => term,
+    }
+}
+
+/// How often input `x` counts along `axis`.
+fn multiplicity(job: &Job, axis: usize, x: u64) -> f64 {
+    let n = job.case.lengths[axis];
+    match job.case.kind {
+        // A stored Hermitian entry also stands for its mirror image.
+        Kind::C2r if axis == 0 && x != 0 && 2 * x != n => 2.0,
+        // An entry that lies on a mirror is its own image.
+        Kind::Trig(trig) if [0, trig.period(n)].contains(&trig.input_place(x)) => 0.5,
+        _ => 1.0,
     }
 }
 
 fn sum_on_all_cores(job: &Job, samples: &[Sample]) -> Vec<Complex64> {
     let held = &job.input.held;
     let blocks = held[0].div_ceil(BLOCK as u64) * held[1..].iter().product::<u64>();
-    let share = blocks.div_ceil(crate::cores() as u64).max(64);
-    std::thread::scope(|scope| {
-        let spawn = |first: u64| {
-            scope.spawn(move || sum_blocks(job, samples, first..blocks.min(first + share)))
-        };
-        let threads: Vec<_> = (0..blocks).step_by(share as usize).map(spawn).collect();
-        let mut sums = vec![Complex64::ZERO; samples.len()];
-        for thread in threads {
-            let part = thread.join().expect("summing does not panic");
-            sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
-        }
-        sums
-    })
+    let share = blocks.div_ceil(SHARES).max(64);
+    let sum = |part: u64| sum_blocks(job, samples, part * share..blocks.min((part + 1) * share));
+    let parts: Vec<_> = (0..blocks.div_ceil(share)).into_par_iter().map(sum).collect();
+    let total = |index: usize| {
+        parts.iter().fold(KahanSum::default(), |sum, part| sum.plus(part[index])).total
+    };
+    (0..samples.len()).map(total).collect()
+}
+
+/// A sum whose rounding error does not grow with the number of terms.
+#[derive(Clone, Copy, Default)]
+struct KahanSum {
+    total: Complex64,
+    /// What rounding has added to the total.
+    excess: Complex64,
+}
+
+impl KahanSum {
+    fn plus(self, term: Complex64) -> Self {
+        let term = term - self.excess;
+        let total = self.total + term;
+        Self { total, excess: (total - self.total) - term }
+    }
 }
 
 /// Real parts, then imaginary parts.
@@ -121,44 +168,34 @@ fn sum_blocks(job: &Job, samples: &[Sample], blocks: Range<u64>) -> Vec<Complex6
     let (kind, lengths, side) = (job.case.kind, &job.case.lengths, &job.input);
     let steps_of = |sample: &Sample| -> Block {
         let (n, k) = (lengths[0], sample.position[0]);
-        let step = |x: usize| match kind {
-            Kind::Dct2 => root(u128::from(k) * x as u128, 2 * n),
-            _ => weight(kind, n, k, x as u64),
-        };
-        let steps: [Complex64; BLOCK] = std::array::from_fn(step);
+        let steps: [Complex64; BLOCK] = std::array::from_fn(|x| advance(kind, n, k, x as u64));
         [steps.map(|z| z.re), steps.map(|z| z.im)]
     };
     let tables: Vec<Block> = samples.iter().map(steps_of).collect();
-    let fold = |z: Complex64| if kind.is_dct() { (2.0 * z.re).into() } else { z };
+    let mirrored = |term| with_mirror_image(kind, term);
 
     let input = Input::of(job);
-    // Kahan's summation: each sum, and what rounding has added to it.
-    let mut sums = vec![(Complex64::ZERO, Complex64::ZERO); samples.len()];
+    let mut sums = vec![KahanSum::default(); samples.len()];
     for block in blocks {
         let start = block_start(side, block);
         let count = (side.held[0] - start[0]).min(BLOCK as u64) as usize;
         let first = side.element(samples[0].transform, &start);
         let mut values: Block = [[0.0; BLOCK]; 2];
+        let row_times: f64 = (1..lengths.len()).map(|a| multiplicity(job, a, start[a])).product();
         for (i, x) in (start[0]..).take(count).enumerate() {
-            // A stored Hermitian entry also stands for its mirror image.
-            let times = if side.hermitian && x != 0 && 2 * x != lengths[0] { 2.0 } else { 1.0 };
-            // A DCT-III counts the first entry along each axis half.
-            let firsts = [x].iter().chain(&start[1..]).filter(|&&x| x == 0).count();
-            let times = if kind == Kind::Dct3 { 0.5f64.powi(firsts as i32) } else { times };
+            let times = row_times * multiplicity(job, 0, x);
             let [re, im] = input.element(first + i as u64 * side.strides[0]);
             (values[0][i], values[1][i]) = (re * times, im * times);
         }
-        for ((sample, table), (sum, excess)) in samples.iter().zip(&tables).zip(&mut sums) {
+        for ((sample, table), sum) in samples.iter().zip(&tables).zip(&mut sums) {
             let along =
                 |axis: usize| weight(kind, lengths[axis], sample.position[axis], start[axis]);
-            let row = fold(dot(&values, table, count) * along(0));
-            let term =
-                (1..lengths.len()).fold(row, |term, axis| term * fold(along(axis))) - *excess;
-            let total = *sum + term;
-            (*sum, *excess) = (total, (total - *sum) - term);
+            let row = mirrored(dot(&values, table, count) * along(0));
+            *sum =
+                sum.plus((1..lengths.len()).fold(row, |term, axis| term * mirrored(along(axis))));
         }
     }
-    sums.into_iter().map(|(sum, _)| sum).collect()
+    sums.into_iter().map(|sum| sum.total).collect()
 }
 
 fn block_start(side: &Side, block: u64) -> Vec<u64> {
@@ -253,6 +290,8 @@ fn complex_bytes(job: &Job, count: u64, value: impl Fn(u64) -> Complex64) -> Vec
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::PI;
+
     use super::*;
 
     fn job(text: &str) -> Job {
@@ -288,6 +327,45 @@ mod tests {
         let job = job("dct2:f64:512");
         let mirrored = |x: u64| (x % 2 == 1).then(|| x.min(2048 - x) / 2);
         assert_last_transform(&job, &spectrum(&job, 2048, mirrored));
+    }
+
+    /// The weight of input `j` in output `k`, as `docs/extensions.md` writes it.
+    fn by_definition(kind: &str, n: f64, k: f64, j: f64) -> f64 {
+        let (cos, sin) = (|x: f64| (PI * x).cos(), |x: f64| (PI * x).sin());
+        match kind {
+            "dct1" | "dct3" if j == 0.0 => 1.0,
+            "dct1" | "dst3" if j == n - 1.0 => (-1.0f64).powf(k),
+            "dct1" => 2.0 * cos(j * k / (n - 1.0)),
+            "dct2" => 2.0 * cos((j + 0.5) * k / n),
+            "dct3" => 2.0 * cos(j * (k + 0.5) / n),
+            "dct4" => 2.0 * cos((j + 0.5) * (k + 0.5) / n),
+            "dst1" => 2.0 * sin((j + 1.0) * (k + 1.0) / (n + 1.0)),
+            "dst2" => 2.0 * sin((j + 0.5) * (k + 1.0) / n),
+            "dst3" => 2.0 * sin((j + 1.0) * (k + 0.5) / n),
+            _ => 2.0 * sin((j + 0.5) * (k + 0.5) / n),
+        }
+    }
+
+    #[test]
+    fn every_dct_and_dst_follows_its_definition() {
+        for kind in ["dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"] {
+            let job = job(&format!("{kind}:f64:259x3"));
+            let sum = |Sample { transform, position }: &Sample| -> Complex64 {
+                let term = |index| {
+                    let source: Vec<u64> = digits(index, &job.case.lengths).collect();
+                    let along = |axis: usize| {
+                        let [n, k, j] = [&job.case.lengths, position, &source].map(|v| v[axis]);
+                        by_definition(kind, n as f64, k as f64, j as f64)
+                    };
+                    held_input(&job, *transform, &source) * along(0) * along(1)
+                };
+                (0..job.case.points()).map(term).sum()
+            };
+            let samples = samples(&job, 1 << 22);
+            let wanted: Vec<_> = samples.iter().map(sum).collect();
+            let error = relative_error(&expected(&job, &samples), &wanted);
+            assert!(error < 1e-12, "{kind}: {error:e}");
+        }
     }
 
     #[test]

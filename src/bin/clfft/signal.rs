@@ -1,6 +1,8 @@
 //! Random input as a function of its place in a buffer. The device makes it for itself, and the
 //! reference works it out again, so that it never has to be stored or read back.
 
+use rayon::prelude::*;
+
 use crate::case::job::{Job, Place, Side};
 use crate::case::{Scalar, Variant};
 
@@ -10,19 +12,6 @@ fn mix(index: u64) -> u64 {
     let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     z ^ (z >> 31)
-}
-
-pub struct Random(u64);
-
-impl Random {
-    pub fn seeded(seed: &str) -> Self {
-        Self(seed.bytes().fold(0, |state, byte| mix(state ^ u64::from(byte))))
-    }
-
-    pub fn below(&mut self, bound: u64) -> u64 {
-        self.0 = self.0.wrapping_add(1);
-        mix(self.0) % bound
-    }
 }
 
 /// The scalars of each row that are zero: the real-valued frequencies of a Hermitian input.
@@ -76,14 +65,8 @@ impl Signal {
     /// The scalars from `first` on, as they lie in memory, made on all cores.
     pub fn write(&self, first: u64, bytes: &mut [u8]) {
         let size = self.scalar.bytes() as usize;
-        let per_thread = (bytes.len() / size).div_ceil(crate::cores()).max(1 << 16);
-        std::thread::scope(|scope| {
-            for (part, bytes) in bytes.chunks_mut(per_thread * size).enumerate() {
-                let indices = first + (part * per_thread) as u64..;
-                let scalars = bytes.chunks_exact_mut(size).zip(indices);
-                scope.spawn(move || scalars.for_each(|(to, index)| encode(self.at(index), to)));
-            }
-        });
+        let scalars = bytes.par_chunks_exact_mut(size).enumerate().with_min_len(1 << 16);
+        scalars.for_each(|(index, to)| encode(self.at(first + index as u64), to));
     }
 }
 
@@ -116,16 +99,7 @@ pub fn encode(value: f64, to: &mut [u8]) {
 /// Reads the half, float or double that fills `bytes`.
 pub fn decode(bytes: &[u8]) -> f64 {
     match *bytes {
-        [a, b] => {
-            let bits = u16::from_ne_bytes([a, b]);
-            let fraction = f64::from(bits & 0x3ff) / 1024.0;
-            let magnitude = match i32::from(bits >> 10 & 31) {
-                0 => fraction * 2f64.powi(-14),
-                31 => f64::INFINITY,
-                exponent => (1.0 + fraction) * 2f64.powi(exponent - 15),
-            };
-            if bits >> 15 == 1 { -magnitude } else { magnitude }
-        }
+        [a, b] => half::f16::from_ne_bytes([a, b]).into(),
         [a, b, c, d] => f32::from_ne_bytes([a, b, c, d]).into(),
         _ => f64::from_ne_bytes(bytes.try_into().expect("a scalar has 2, 4 or 8 bytes")),
     }
@@ -142,11 +116,5 @@ mod tests {
         assert!(values.iter().all(|&x| (-1.0..1.0).contains(&x) && f64::from(x as f32) == x));
         let moment = |power| values.iter().map(|x| x.powi(power)).sum::<f64>() / 1e5;
         assert!(moment(1).abs() < 0.01 && (moment(2) - 1.0 / 3.0).abs() < 0.01);
-    }
-
-    #[test]
-    fn halves_decode() {
-        let half = |bits: u16| decode(&bits.to_ne_bytes());
-        assert_eq!([0x3c00, 0xc100, 0x7bff, 1].map(half), [1.0, -2.5, 65504.0, 2f64.powi(-24)]);
     }
 }

@@ -10,7 +10,7 @@ use clFFT::planner::{self, Schedule};
 use clFFT::runtime::{Baked, Context, Device, QueueInfo, Request};
 
 use crate::case::job::Job;
-use crate::case::list;
+use crate::case::selection::Selection;
 use crate::device::Choice;
 use crate::engine::clfft::Clfft;
 use crate::engine::opencl::OpenCl;
@@ -24,9 +24,8 @@ const WIDEST_GAP: f64 = 1.7;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Cases, groups, suites or case files
-    #[arg(value_name = "CASES")]
-    words: Vec<String>,
+    #[command(flatten)]
+    cases: Selection,
     #[command(flatten)]
     device: Choice,
     /// Schedules to try for each case
@@ -103,7 +102,7 @@ fn share_out(out: &mut dyn Write) -> Result<()> {
 pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
     let Some(share) = options.share else { return share_out(out) };
     let device = options.device.find()?;
-    let entries = list::select(&options.words, device.suite())?;
+    let entries = options.cases.entries(device.suite())?;
     let (envelope, fill) = (device.envelope()?, device.fill());
     if share == 0 {
         eprintln!("On {}", device.title());

@@ -21,6 +21,9 @@ pub enum Contender {
     /// Our library on a convolution as three calls.
     #[value(hide = true)]
     Unfused,
+    /// The other build of this library that `--baseline` names.
+    #[value(hide = true)]
+    Baseline,
     /// This library with vendor extras off
     Portable,
     /// The original clFFT
@@ -58,6 +61,7 @@ impl Contender {
             Self::Copy => "copy",
             Self::Twin => "twin",
             Self::Unfused => "3 calls",
+            Self::Baseline => "baseline",
             Self::Portable => "portable",
             Self::Clfft => "clFFT",
             Self::Vkfft => "VkFFT",
@@ -101,7 +105,9 @@ impl Contender {
             }
             Self::Vkfft if case.kind == Kind::RealConvolution => NOT_SET_UP,
             Self::Vkfft if case.kind.convolves() && case.scalar == Scalar::F16 => NOT_SET_UP,
-            Self::Vkfft if !only(&[Variant::Apart, Variant::ZeroPad]) => NOT_SET_UP,
+            Self::Vkfft if !only(&[Variant::Apart, Variant::InPlace, Variant::ZeroPad]) => {
+                NOT_SET_UP
+            }
             Self::Cufft if case.needs_extensions() => NOT_SET_UP,
             Self::Cufft if !only(&[Variant::Apart, Variant::InPlace]) => NOT_SET_UP,
             Self::Fftw if beyond_fourier => Part::Declines("it has no such feature"),

@@ -10,12 +10,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::value_parser;
 
+use crate::case::Size;
 use crate::case::job::Job;
-use crate::case::list::{self, Entry};
-use crate::case::{Size, fresh};
+use crate::case::list::Entry;
+use crate::case::selection::Selection;
 use crate::device::{Choice, Device};
 use crate::report::{self, Failure, Files, Record, Status};
 use contender::{Contender, Part};
@@ -31,30 +32,25 @@ const BYTES_PER_WORKER: u64 = 2 << 30;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Cases, groups, suites (gpu, cpu, twins, large, extensions) or case files [default: gpu or
-    /// cpu, by the device]
-    #[arg(value_name = "CASES")]
-    words: Vec<String>,
+    #[command(flatten)]
+    cases: Selection,
     #[command(flatten)]
     device: Choice,
     /// The peers to time [default: clfft, vkfft, and cufft or fftw if the device suits]
     #[arg(short, long, value_name = "PEER,...", value_delimiter = ',')]
     against: Vec<Contender>,
-    /// Time no peer: only this library and the copy
+    /// Time no peer: only this library, the copy and any baseline
     #[arg(long, conflicts_with = "against")]
     alone: bool,
     /// The folder that bench/get-peers.sh filled
     #[arg(long, value_name = "FOLDER", env = "CLFFT_PEERS")]
     peers: Option<PathBuf>,
+    /// Also time this shared library, another build of clfft-rs, as the contender `baseline`
+    #[arg(long, value_name = "LIBRARY")]
+    baseline: Option<PathBuf>,
     /// What to measure
     #[arg(short, long, value_name = "WHAT,...", value_delimiter = ',', default_value = "speed")]
     measure: Vec<Measure>,
-    /// Run fresh sizes like the listed ones in their place, drawn from SEED, such as a commit hash
-    #[arg(long, value_name = "SEED")]
-    fresh: Option<String>,
-    /// Fresh sizes for each group [default: 5, or 4 on a CPU]
-    #[arg(long, value_name = "N", requires = "fresh", value_parser = value_parser!(u16).range(1..=200))]
-    per_group: Option<u16>,
     /// The input's size for cases that name no batch [default: 512MiB, or 16MiB on a CPU]
     #[arg(long, value_name = "SIZE")]
     fill: Option<Size>,
@@ -88,8 +84,13 @@ pub struct Patience {
 }
 
 impl Patience {
-    pub fn launcher(&self, device: &Device, peers: Option<PathBuf>) -> Launcher {
-        Launcher { device: device.index, peers, timeout: Duration::from_secs(self.timeout.into()) }
+    pub fn launcher(&self, device: &Device) -> Launcher {
+        Launcher {
+            device: device.index,
+            peers: None,
+            baseline: None,
+            timeout: Duration::from_secs(self.timeout.into()),
+        }
     }
 
     fn processes(&self, device: &Device) -> usize {
@@ -145,18 +146,12 @@ impl Slot {
 }
 
 impl Options {
-    fn entries(&self, device: &Device) -> Result<Vec<Entry>> {
-        let listed = list::select(&self.words, device.suite())?;
-        let Some(seed) = &self.fresh else { return Ok(listed) };
-        let per_group = self.per_group.unwrap_or(if device.is_cpu() { 4 } else { 5 });
-        fresh::generate(&listed, per_group.into(), seed)
-    }
-
     fn peers(&self, device: &Device) -> Vec<Contender> {
         let by_default = self.against.is_empty() && !self.alone;
         let mut peers =
             if by_default { Contender::peers_for(device) } else { self.against.clone() };
         peers.retain(|peer| !Contender::HOME.contains(peer));
+        peers.extend(self.baseline.as_ref().map(|_| Contender::Baseline));
         peers.sort();
         peers.dedup();
         peers
@@ -166,7 +161,7 @@ impl Options {
 pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
     options.files.check_folders()?;
     let device = options.device.find()?;
-    let (entries, peers) = (options.entries(&device)?, options.peers(&device));
+    let (entries, peers) = (options.cases.entries(device.suite())?, options.peers(&device));
     let speed = options.measure.contains(&Measure::Speed);
     let home = if speed { &Contender::HOME[..] } else { &[Contender::Ours] };
     let fill = options.fill.unwrap_or(device.fill());
@@ -174,7 +169,16 @@ pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
     eprintln!("Benchmarking on {}", device.title());
 
     let (patience, least) = (&options.patience, Duration::from_millis(options.millis.into()));
-    let launcher = patience.launcher(&device, options.peers.clone());
+    let launcher = Launcher {
+        peers: options.peers.clone(),
+        baseline: options.baseline.clone(),
+        ..patience.launcher(&device)
+    };
+    if peers.contains(&Contender::Baseline) {
+        // A peer that is missing is a note, but this one is the point of the run.
+        let started = launcher.worker(Contender::Baseline, Vec::new())?.start();
+        started.map_err(|failure| anyhow!("cannot use the baseline: {}", failure.why))?;
+    }
     if speed {
         // cuFFT and FFTW compile little or nothing, so they need no cores of their own.
         let compilers =

@@ -21,6 +21,7 @@ use crate::report::{Failure, Status};
 pub struct Launcher {
     pub device: usize,
     pub peers: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
     /// For each request.
     pub timeout: Duration,
 }
@@ -55,6 +56,9 @@ impl Launcher {
         command.args(["worker", name.get_name(), "--device", &self.device.to_string()]);
         if let Some(peers) = &self.peers {
             command.arg("--peers").arg(std::path::absolute(peers)?);
+        }
+        if let Some(baseline) = &self.baseline {
+            command.arg("--baseline").arg(std::path::absolute(baseline)?);
         }
         if host == Contender::Portable {
             command.env("CLFFT_NO_EXTRAS", "1");

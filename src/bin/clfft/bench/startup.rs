@@ -20,7 +20,7 @@ pub enum Cache {
 /// Waves of `width` processes open their contexts together, and are then timed one by one.
 pub fn run(slots: &mut [Slot], launcher: &Launcher, width: usize, cache: Cache) -> Result<()> {
     let takes_part = |slot: &&mut Slot| match slot.task.contender {
-        Contender::Ours | Contender::Portable => true,
+        Contender::Ours | Contender::Baseline | Contender::Portable => true,
         other => cache == Cache::Cold && other.host() == other,
     };
     let mut slots: Vec<&mut Slot> =

@@ -4,7 +4,7 @@ use std::io::{BufRead, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
 
@@ -33,6 +33,8 @@ pub struct Options {
     device: Choice,
     #[arg(long)]
     peers: Option<PathBuf>,
+    #[arg(long)]
+    baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,6 +90,10 @@ impl Library {
         let peers = options.peers.as_deref();
         let opencl = || OpenCl::open(options.device.find()?);
         Ok(match options.host {
+            Contender::Baseline => {
+                let file = options.baseline.as_deref().context("--baseline names no library")?;
+                Self::Peer(Box::new(Clfft::baseline(opencl()?, file)?))
+            }
             Contender::Clfft => Self::Peer(Box::new(Clfft::original(opencl()?, peers)?)),
             Contender::Vkfft => Self::Peer(Box::new(Vkfft::new(opencl()?, peers)?)),
             Contender::Cufft => Self::Peer(Box::new(Cufft::new(&options.device.find()?, peers)?)),

@@ -2,36 +2,40 @@
 
 use anyhow::{Context, Result};
 use clFFT::planner::numbers::largest_prime_factor;
+use fastrand::Rng;
 
 use super::list::{Entry, groups};
-use super::{Case, Kind};
-use crate::signal::Random;
+use super::{Case, Kind, is_smooth, seeded};
 
 /// Draws before a group is taken to have no unused size left.
 const ATTEMPTS: usize = 1000;
 
 /// `per_group` new cases for each group of `listed`. The same seed gives the same cases.
-pub fn generate(listed: &[Entry], per_group: usize, seed: &str) -> Result<Vec<Entry>> {
-    let mut random = Random::seeded(seed);
+pub fn near(listed: &[Entry], per_group: usize, seed: &str) -> Result<Vec<Entry>> {
+    let mut random = seeded(seed);
     let mut fresh: Vec<Entry> = Vec::new();
-    for group in groups(listed.iter().map(|entry| entry.group.as_str())) {
+    for group in groups(listed) {
         let models: Vec<&Entry> = listed.iter().filter(|entry| entry.group == group).collect();
         for _ in 0..per_group {
             let unused = |case: &Case| listed.iter().chain(&fresh).all(|entry| entry.case != *case);
             let mut draws = (0..ATTEMPTS).map(|_| {
-                let model = &models[random.below(models.len() as u64) as usize].case;
+                let model = &models[random.usize(..models.len())].case;
                 resembling(model, &mut random)
             });
-            let case = draws.find(unused).with_context(|| {
-                format!("the group {group} has too few sizes near its own; list more cases in it")
-            })?;
+            let case = draws.find(|case| case.check_size().is_ok() && unused(case)).with_context(
+                || {
+                    format!(
+                        "the group {group} has too few sizes near its own; list more cases in it"
+                    )
+                },
+            )?;
             fresh.push(Entry { group: group.into(), case });
         }
     }
     Ok(fresh)
 }
 
-fn resembling(model: &Case, random: &mut Random) -> Case {
+fn resembling(model: &Case, random: &mut Rng) -> Case {
     let halved = matches!(model.kind, Kind::R2c | Kind::C2r);
     let lengths = model.lengths.iter().enumerate();
     let lengths = lengths.map(|(axis, &n)| length_like(n, halved && axis == 0, random)).collect();
@@ -40,11 +44,11 @@ fn resembling(model: &Case, random: &mut Random) -> Case {
 
 /// A length within a factor of two of `n` and of its class: a power of two, a product of small
 /// primes, or a prime.
-fn length_like(n: u64, keep_parity: bool, random: &mut Random) -> u64 {
+fn length_like(n: u64, keep_parity: bool, random: &mut Rng) -> u64 {
     if n.is_power_of_two() {
-        return (n << random.below(3) >> 1).max(1);
+        return (n << random.u32(..3) >> 1).max(1);
     }
-    let start = (n as f64 * (random.below(2001) as f64 / 1000.0 - 1.0).exp2()) as u64;
+    let start = (n as f64 * (2.0 * random.f64() - 1.0).exp2()) as u64;
     let largest = largest_prime_factor(n);
     let alike = |&m: &u64| match largest {
         _ if keep_parity && m % 2 != n % 2 => false,
@@ -60,28 +64,18 @@ fn length_like(n: u64, keep_parity: bool, random: &mut Random) -> u64 {
     found.unwrap_or(n)
 }
 
-fn is_smooth(n: u64, largest: u64) -> bool {
-    let strip = |mut rest: u64, factor| {
-        while rest.is_multiple_of(factor) {
-            rest /= factor;
-        }
-        rest
-    };
-    (2..=largest).fold(n, strip) == 1
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::list::select;
+    use crate::case::{list, suite};
 
     #[test]
     fn fresh_cases_are_new_seeded_and_like_their_group() {
-        let listed = select(&[], "gpu").unwrap();
-        let fresh = generate(&listed, 5, "abc").unwrap();
+        let listed = suite::GPU.entries();
+        let fresh = near(&listed, 5, "abc").unwrap();
         assert_eq!(fresh.len(), 40);
-        assert_eq!(fresh, generate(&listed, 5, "abc").unwrap());
-        assert_ne!(fresh, generate(&listed, 5, "abd").unwrap());
+        assert_eq!(fresh, near(&listed, 5, "abc").unwrap());
+        assert_ne!(fresh, near(&listed, 5, "abd").unwrap());
         for Entry { group, case } in &fresh {
             assert!(listed.iter().all(|entry| entry.case != *case), "{case} is listed");
             let largest = largest_prime_factor(case.points());
@@ -95,6 +89,6 @@ mod tests {
 
     #[test]
     fn a_group_with_no_room_is_an_error() {
-        assert!(generate(&select(&["c2c:f32:8".into()], "cpu").unwrap(), 3, "abc").is_err());
+        assert!(near(&list::parse("c2c:f32:8").unwrap(), 3, "abc").is_err());
     }
 }

@@ -1,22 +1,17 @@
-//! Lists of cases: the built-in suites, case files, and what the command line picks from them.
+//! Lists of cases in groups, and the case files that hold them.
 
-use std::path::Path;
+use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Case;
-
-const SUITES: [(&str, &str); 6] = [
-    ("gpu", include_str!("../../../../bench/cases-gpu.txt")),
-    ("cpu", include_str!("../../../../bench/cases-cpu.txt")),
-    ("twins", include_str!("../../../../bench/cases-twins.txt")),
-    ("large", include_str!("../../../../bench/cases-large.txt")),
-    ("extensions", include_str!("../../../../bench/cases-extensions.txt")),
-    ("check", include_str!("../../../../bench/cases-check.txt")),
-];
+use super::{Case, KINDS, SCALARS, by_name};
+use crate::text;
 
 /// The group of a case that was given without one.
-const UNGROUPED: &str = "named";
+pub const UNGROUPED: &str = "named";
+
+/// What a spreadsheet puts between and round its cells.
+const CELL_MARKS: [char; 3] = [',', ';', '"'];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -27,101 +22,121 @@ pub struct Entry {
 /// Each line is a group's name and its cases, or only cases. `#` starts a comment.
 pub fn parse(text: &str) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
-        let mut words = line.split('#').next().unwrap_or_default().split_whitespace().peekable();
-        let group = words.next_if(|word| !word.contains(':')).unwrap_or(UNGROUPED);
-        // Anything else could be taken for a formula by a spreadsheet that opens the CSV.
-        let plain = group.starts_with(char::is_alphanumeric);
-        ensure!(plain, "line {}: a group's name starts with a letter or digit", index + 1);
-        for word in words {
-            let case = word.parse().with_context(|| format!("line {}", index + 1))?;
-            entries.push(Entry { group: group.into(), case });
-        }
+    for (number, line) in (1..).zip(text.lines()) {
+        entries.extend(parse_line(line).with_context(|| format!("line {number}"))?);
     }
     ensure!(!entries.is_empty(), "it holds no case; a line looks like `short c2c:f32:256`");
     Ok(entries)
 }
 
-fn suite(name: &str) -> Option<Vec<Entry>> {
-    let (_, text) = SUITES.iter().find(|(known, _)| *known == name)?;
-    Some(parse(text).expect("the built-in suites are valid"))
-}
-
-/// Each word is a suite, a group, a case file or a case. No words mean the suite `default`, whose
-/// groups also come before those of the same name in other suites.
-pub fn select(words: &[String], default: &str) -> Result<Vec<Entry>> {
-    let default_word = [default.to_owned()];
-    let mut entries = Vec::new();
-    for word in if words.is_empty() { &default_word } else { words } {
-        for entry in resolve(word, default)? {
-            if !entries.contains(&entry) {
-                entries.push(entry);
-            }
-        }
-    }
-    Ok(entries)
-}
-
-fn resolve(word: &str, default: &str) -> Result<Vec<Entry>> {
-    if let Some(entries) = suite(word) {
-        return Ok(entries);
-    }
-    let names = SUITES.map(|(name, _)| name);
-    let suites: Vec<Vec<Entry>> = [default].into_iter().chain(names).filter_map(suite).collect();
-    let group_in = |suite: &Vec<Entry>| -> Vec<Entry> {
-        suite.iter().filter(|entry| entry.group == word).cloned().collect()
+fn parse_line(line: &str) -> Result<Vec<Entry>> {
+    let line = line.split('#').next().unwrap_or_default();
+    text::ensure_legible(line)?;
+    let mut words = words(line).peekable();
+    let Some(name) = words.next_if(|word| !word.contains(':')) else {
+        return words.map(|word| entry(UNGROUPED, word)).collect();
     };
-    if let Some(group) = suites.iter().map(group_in).find(|group| !group.is_empty()) {
-        return Ok(group);
+    // A name alone is a heading, or a group whose cases are commented out. Every case has two
+    // digits in its precision, so a word with as many may be one.
+    let has_digits = name.matches(char::is_numeric).count() >= 2;
+    if spells_a_case(name) || (has_digits && words.peek().is_none()) {
+        bail!("{name:?} is not a case; its fields are joined by colons, as in c2c:f32:512x512");
     }
-    if Path::new(word).exists() {
-        let read = || parse(&std::fs::read_to_string(word).context("expected UTF-8 text")?);
-        return read().with_context(|| format!("cannot use the case file {word}"));
-    }
-    if word.contains(':') {
-        return Ok(vec![Entry { group: UNGROUPED.into(), case: word.parse()? }]);
-    }
-    bail!(
-        "{word:?} is not a case (such as c2c:f32:1024), a file, a suite ({}) or a group ({})",
-        names.join(", "),
-        groups(suites.iter().flatten().map(|entry| entry.group.as_str())).join(", ")
-    )
+    // Anything else could be taken for a formula by a spreadsheet that opens the CSV.
+    let plain = name.starts_with(char::is_alphanumeric);
+    ensure!(plain, "a group's name starts with a letter or digit, and a comment with #");
+    words.map(|word| entry(name, word)).collect()
+}
+
+fn entry(group: &str, case: &str) -> Result<Entry> {
+    Ok(Entry { group: group.into(), case: case.parse()? })
+}
+
+/// Spaces part words. So do the marks of cells, except inside a group's name.
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    let words = line.split_whitespace().flat_map(|word| {
+        word.trim_matches(CELL_MARKS).split(move |c| CELL_MARKS.contains(&c) && word.contains(':'))
+    });
+    words.filter(|word| !word.is_empty())
+}
+
+/// Whether `word` has a kind, a precision and a length, with other marks than colons between them.
+fn spells_a_case(word: &str) -> bool {
+    let fields = word.split(|c: char| !c.is_ascii_alphanumeric()).filter(|f| !f.is_empty());
+    let [kind, scalar, lengths, ..] = Vec::from_iter(fields)[..] else { return false };
+    by_name(&KINDS, "kind", kind).is_ok()
+        && by_name(&SCALARS, "precision", scalar).is_ok()
+        && lengths.split(['x', 'X']).all(|length| length.parse::<u64>().is_ok())
 }
 
 /// Each name once, in the order of first appearance.
-pub fn groups<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = std::collections::HashSet::new();
+pub fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = HashSet::new();
     names.filter(|name| seen.insert(*name)).collect()
+}
+
+pub fn groups(entries: &[Entry]) -> Vec<&str> {
+    distinct(entries.iter().map(|entry| entry.group.as_str()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn count(words: &[&str], default: &str) -> usize {
-        let words: Vec<String> = words.iter().map(|word| word.to_string()).collect();
-        select(&words, default).unwrap().len()
+    fn read(bytes: &[u8]) -> Result<Vec<Entry>> {
+        parse(&text::decode(bytes)?)
     }
 
     #[test]
-    fn words_name_suites_groups_and_cases() {
-        assert_eq!((count(&[], "gpu"), count(&[], "cpu")), (52, 12));
-        assert_eq!((count(&["short"], "gpu"), count(&["short"], "cpu")), (9, 4));
-        assert_eq!(count(&["line", "c2c:f32:8", "c2c:f32:8"], "cpu"), 2);
-        let unknown = select(&["shrot".into()], "gpu").unwrap_err().to_string();
-        assert!(unknown.contains("short, medium"), "{unknown}");
+    fn a_file_reads_alike_however_it_was_saved() {
+        let clean = "# café\nété c2c:f32:8x4 r2c:f64:9\nc2c:f32:4\n";
+        let wanted = [("été", "c2c:f32:8x4"), ("été", "r2c:f64:9"), (UNGROUPED, "c2c:f32:4")];
+        let wanted = wanted.map(|(group, case)| entry(group, case).unwrap());
+        let utf16 = |order: fn(u16) -> [u8; 2]| -> Vec<u8> {
+            format!("\u{feff}{clean}").encode_utf16().flat_map(order).collect()
+        };
+        for bytes in [
+            clean.into(),
+            format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n")).into(),
+            clean.replace('\n', "\r").into(),
+            clean.replace(' ', "\u{a0}\t").replace('x', "×").into(),
+            clean.replace("\nc2c", "\n\u{feff}C2C").into(),
+            clean.replace(' ', ";").replace('\n', ";;\n;;;\n").into(),
+            "\"# a, b\",,\n\"été\",\"c2c:f32:8x4\", \"r2c:f64:9\"\n,c2c:f32:4,\n".into(),
+            [b"# caf\xe9\n", clean.as_bytes()].concat(),
+            format!("Heading\n3d # c2c:f32:4x4x4\n{clean}").into(),
+            utf16(u16::to_le_bytes),
+            utf16(u16::to_be_bytes),
+        ] {
+            assert_eq!(read(&bytes).unwrap(), wanted, "{}", String::from_utf8_lossy(&bytes));
+        }
     }
 
     #[test]
-    fn a_file_saved_on_windows_reads_like_a_clean_one() {
-        let messy = "\u{feff}# note\r\n\r\n a\tc2c:f32:8  r2c:f64:9 # more\r\nc2c:f32:4\r\n";
-        assert_eq!(parse(messy).unwrap(), parse("a c2c:f32:8 r2c:f64:9\nnamed c2c:f32:4").unwrap());
+    fn a_group_may_be_named_after_its_cases() {
+        for name in ["c2c-f32", "r2c-f32-2d", "1024", "a,b"] {
+            assert_eq!(parse(&format!("{name} c2c:f32:8")).unwrap()[0].group, name);
+        }
     }
 
     #[test]
-    fn a_bad_file_names_the_line() {
-        let message = format!("{:#}", parse("a c2c:f32:8\nb c2c:f32:x").unwrap_err());
-        assert!(message.starts_with("line 2: bad case"), "{message}");
-        assert!(parse("# nothing\n").is_err());
+    fn a_bad_line_is_named_with_its_fault() {
+        for (line, cause) in [
+            (&b"b c2c:f32:x"[..], "bad case"),
+            (b"c2c-f32-128", "joined by colons"),
+            (b"c2c_f32_8x8 c2c:f32:8", "joined by colons"),
+            (b"c2c,f32,128", "joined by colons"),
+            (b"512x512", "joined by colons"),
+            (b"c2c f32 128", "bad case \"f32\""),
+            (b"c2c:f32:1,024", "bad case \"024\""),
+            (b"c2c:f32:1 024", "bad case \"024\""),
+            (b"// note", "a comment with #"),
+            (b"\xe9t\xe9 c2c:f32:8", "not UTF-8"),
+        ] {
+            let message = format!("{:#}", read(&[b"a c2c:f32:8\n", line].concat()).unwrap_err());
+            assert!(message.starts_with("line 2: ") && message.contains(cause), "{message}");
+        }
+        assert!(parse("# nothing\n").unwrap_err().to_string().contains("holds no case"));
+        assert!(read(b"a\0 \0").unwrap_err().to_string().contains("not plain text"));
     }
 }

@@ -1,14 +1,20 @@
 //! A transform as people name it: `KIND:PRECISION:LENGTHS[:BATCH][+VARIANT...]`.
 
-pub mod fresh;
+mod fresh;
 pub mod job;
 pub mod list;
+mod mix;
+pub mod selection;
+pub mod suite;
+pub mod trig;
 
 use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
+
+use trig::{Trig, TrigType, Wave};
 
 /// Keeps every size and index that follows from a case far inside 64 bits.
 const MOST_POINTS: u64 = 1 << 40;
@@ -22,23 +28,28 @@ pub enum Kind {
     C2r,
     Convolution,
     RealConvolution,
-    Dct2,
-    Dct3,
+    Trig(Trig),
 }
 
-const KINDS: [(&str, Kind); 7] = [
+const KINDS: [(&str, Kind); 13] = [
     ("c2c", Kind::C2c),
     ("r2c", Kind::R2c),
     ("c2r", Kind::C2r),
     ("conv", Kind::Convolution),
     ("rconv", Kind::RealConvolution),
-    ("dct2", Kind::Dct2),
-    ("dct3", Kind::Dct3),
+    ("dct1", Kind::trig(Wave::Cosine, TrigType::I)),
+    ("dct2", Kind::trig(Wave::Cosine, TrigType::II)),
+    ("dct3", Kind::trig(Wave::Cosine, TrigType::III)),
+    ("dct4", Kind::trig(Wave::Cosine, TrigType::IV)),
+    ("dst1", Kind::trig(Wave::Sine, TrigType::I)),
+    ("dst2", Kind::trig(Wave::Sine, TrigType::II)),
+    ("dst3", Kind::trig(Wave::Sine, TrigType::III)),
+    ("dst4", Kind::trig(Wave::Sine, TrigType::IV)),
 ];
 
 impl Kind {
-    pub fn is_dct(self) -> bool {
-        matches!(self, Self::Dct2 | Self::Dct3)
+    const fn trig(wave: Wave, number: TrigType) -> Self {
+        Self::Trig(Trig { wave, number })
     }
 
     pub fn convolves(self) -> bool {
@@ -168,7 +179,7 @@ impl Case {
         let case = Self {
             kind: by_name(&KINDS, "kind", kind)?,
             scalar: by_name(&SCALARS, "precision", scalar)?,
-            lengths: lengths.split(['x', 'X']).map(parse_count).collect::<Result<_>>()?,
+            lengths: lengths.split(['x', 'X', '×']).map(parse_count).collect::<Result<_>>()?,
             batch,
             variants,
         };
@@ -182,13 +193,15 @@ impl Case {
         let batch = if let Batch::Count(count) = self.batch { count } else { 1 };
         let points = self.lengths.iter().fold(batch, |product, &n| product.saturating_mul(n));
         ensure!(points <= MOST_POINTS, "a case has at most 2^40 points, its batch included");
+        let is_dct1 = self.kind == Kind::trig(Wave::Cosine, TrigType::I);
+        ensure!(!is_dct1 || !self.lengths.contains(&1), "dct1 needs lengths from 2 up");
         Ok(())
     }
 
     fn check_variant(&self, variant: Variant) -> Result<()> {
         use {Kind::*, Variant::*};
         let (fits, needs) = match variant {
-            Planar => (!matches!(self.kind, RealConvolution | Dct2 | Dct3), "a complex side"),
+            Planar => (!matches!(self.kind, RealConvolution | Trig(_)), "a complex side"),
             Apart => (self.kind == C2c, "c2c; the other kinds are out of place already"),
             InPlace => (
                 matches!(self.kind, R2c | C2r) && !self.has(Planar) && !self.has(Columns),
@@ -202,6 +215,22 @@ impl Case {
         ensure!(fits, "+{} needs {needs}", name_of(&VARIANTS, variant));
         Ok(())
     }
+}
+
+/// Random numbers that are the same whenever `seed` is.
+pub fn seeded(seed: &str) -> fastrand::Rng {
+    fastrand::Rng::with_seed(xxhash_rust::xxh3::xxh3_64(seed.as_bytes()))
+}
+
+/// Whether `n` has no prime factor above `largest`.
+fn is_smooth(n: u64, largest: u64) -> bool {
+    let strip = |mut rest: u64, factor| {
+        while rest.is_multiple_of(factor) {
+            rest /= factor;
+        }
+        rest
+    };
+    (2..=largest).fold(n, strip) == 1
 }
 
 fn by_name<T: Copy>(table: &[(&str, T)], what: &str, name: &str) -> Result<T> {
@@ -305,6 +334,7 @@ mod tests {
             "c2c:f32:16",
             "r2c:f64:1920x1080:3+pitched+inplace",
             "c2c:f16:4x5x6:5GiB",
+            "dst4:f64:7x9",
             "conv:f32:64:123457KiB+zeropad",
         ] {
             assert_eq!(text.parse::<Case>().unwrap().to_string(), text);
@@ -327,6 +357,7 @@ mod tests {
             ("c2c:f32:4294967296x4294967296", "2^40"),
             ("c2c:f32:8+inplace", "needs r2c or c2r"),
             ("c2c:f32:8x8+columns", "needs one length"),
+            ("dct1:f32:8x1", "from 2 up"),
             ("c2c:f32:8+fast", "unknown variant"),
         ] {
             let message = text.parse::<Case>().unwrap_err().to_string();

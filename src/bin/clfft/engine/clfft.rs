@@ -1,4 +1,4 @@
-//! Runs jobs through clFFT's C API, on our library or on the original.
+//! Runs jobs through clFFT's C API, on this library, another build of it or the original.
 
 use std::ffi::{CStr, c_int};
 use std::path::Path;
@@ -9,10 +9,11 @@ use clFFT::capi::*;
 use clFFT::problem::Problem;
 use opencl3::memory::ClMem;
 
-use super::clfft_api::{self, Api};
+use super::clfft_api::ClfftApi;
 use super::opencl::{OpenCl, OwnedBuffer};
 use super::{Buffers, Direction, Engine, Memory, Transform};
 use crate::case::job::{Job, Side};
+use crate::case::trig::{TrigType, Wave};
 use crate::case::{Kind, Scalar, Variant};
 use crate::reference;
 
@@ -35,8 +36,7 @@ const STORES: [&CStr; 3] = [
 ];
 
 pub struct Clfft {
-    api: Api,
-    ours: bool,
+    api: ClfftApi,
     pub opencl: OpenCl,
 }
 
@@ -49,21 +49,25 @@ pub struct Plan<'a> {
 
 impl Clfft {
     pub fn ours(opencl: OpenCl) -> Result<Self> {
-        Self { api: clfft_api::OURS, ours: true, opencl }.set_up()
+        Self::set_up(ClfftApi::linked(), opencl)
+    }
+
+    pub fn baseline(opencl: OpenCl, file: &Path) -> Result<Self> {
+        Self::set_up(ClfftApi::baseline(file)?, opencl)
     }
 
     pub fn original(opencl: OpenCl, peers: Option<&Path>) -> Result<Self> {
-        Self { api: clfft_api::original(peers)?, ours: false, opencl }.set_up()
+        Self::set_up(ClfftApi::original(peers)?, opencl)
     }
 
-    fn set_up(self) -> Result<Self> {
+    fn set_up(api: ClfftApi, opencl: OpenCl) -> Result<Self> {
         // SAFETY: no setup data is a valid argument.
-        self.check(unsafe { (self.api.clfftSetup)(null()) })?;
-        Ok(self)
+        api.check(unsafe { (api.base.clfftSetup)(null()) })?;
+        Ok(Self { api, opencl })
     }
 
     fn check(&self, status: c_int) -> Result<()> {
-        clfft_api::check(status, self.ours)
+        self.api.check(status)
     }
 
     /// A plan that is set up for `job`, but not baked.
@@ -72,13 +76,12 @@ impl Clfft {
         let (context, rank) = (self.opencl.context.get(), lengths.len() as c_int);
         // SAFETY: the context is live, and there are `rank` lengths.
         self.check(unsafe {
-            (self.api.clfftCreateDefaultPlan)(&mut handle, context, rank, lengths.as_ptr())
+            (self.api.base.clfftCreateDefaultPlan)(&mut handle, context, rank, lengths.as_ptr())
         })?;
         let offsets = [job.input.offset as usize, job.output.offset as usize];
         let mut plan = Plan { library: self, handle, offsets, spectrum: None };
         plan.set_basics(job)?;
         if job.case.needs_extensions() {
-            assert!(self.ours, "the original is not asked for extensions");
             plan.set_extensions(job)?;
         }
         Ok(plan)
@@ -91,7 +94,7 @@ impl Clfft {
         }
         // SAFETY: the queue is live.
         self.check(unsafe {
-            (self.api.clfftBakePlan)(plan.handle, 1, &mut queue, None, null_mut())
+            (self.api.base.clfftBakePlan)(plan.handle, 1, &mut queue, None, null_mut())
         })?;
         Ok(plan)
     }
@@ -99,13 +102,7 @@ impl Clfft {
 
 impl Engine for Clfft {
     fn title(&self) -> String {
-        if self.ours {
-            return format!("clfft-rs {}", env!("CARGO_PKG_VERSION"));
-        }
-        let [mut major, mut minor, mut patch] = [0; 3];
-        // SAFETY: three live integers.
-        unsafe { (self.api.clfftGetVersion)(&mut major, &mut minor, &mut patch) };
-        format!("clFFT {major}.{minor}.{patch}")
+        self.api.title.clone()
     }
 
     fn memory(&self) -> &dyn Memory {
@@ -138,7 +135,8 @@ impl Plan<'_> {
     }
 
     fn set_basics(&self, job: &Job) -> Result<()> {
-        let (api, plan, Job { case, input, output, .. }) = (&self.library.api, self.handle, job);
+        let (api, plan, Job { case, input, output, .. }) =
+            (&self.library.api.base, self.handle, job);
         let check = |status| self.library.check(status);
         let rank = case.lengths.len() as c_int;
         let precision = if case.scalar == Scalar::F64 { CLFFT_DOUBLE } else { CLFFT_SINGLE };
@@ -176,25 +174,37 @@ impl Plan<'_> {
 
     fn set_spectrum(&mut self, job: &Job, bytes: &[u8]) -> Result<()> {
         let (spectrum, layout) = (self.library.opencl.upload(bytes)?, layout(&job.input));
+        let set = self.library.api.extensions()?.clfftExtSetPlanConvolution;
         // SAFETY: the buffer is live.
-        self.library.check(unsafe {
-            clfftExtSetPlanConvolution(self.handle, CLFFT_EXT_CONVOLVE, layout, spectrum.get())
-        })?;
+        let status = unsafe { set(self.handle, CLFFT_EXT_CONVOLVE, layout, spectrum.get()) };
+        self.library.check(status)?;
         self.spectrum = Some(spectrum);
         Ok(())
     }
 
     fn set_extensions(&mut self, job: &Job) -> Result<()> {
         let (library, plan, case) = (self.library, self.handle, &job.case);
-        let rank = case.lengths.len() as u32;
+        let (api, rank) = (library.api.extensions()?, case.lengths.len() as u32);
         if case.scalar == Scalar::F16 {
-            library.check(clfftExtSetPlanStorage(plan, CLFFT_EXT_HALF, CLFFT_EXT_HALF))?;
+            // SAFETY: it takes no pointer.
+            library.check(unsafe {
+                (api.clfftExtSetPlanStorage)(plan, CLFFT_EXT_HALF, CLFFT_EXT_HALF)
+            })?;
         }
-        if case.kind.is_dct() {
-            let kind = if case.kind == Kind::Dct2 { CLFFT_EXT_DCT2 } else { CLFFT_EXT_DCT3 };
+        if let Kind::Trig(trig) = case.kind {
+            let kind = match (trig.wave, trig.number) {
+                (Wave::Cosine, TrigType::I) => CLFFT_EXT_DCT1,
+                (Wave::Cosine, TrigType::II) => CLFFT_EXT_DCT2,
+                (Wave::Cosine, TrigType::III) => CLFFT_EXT_DCT3,
+                (Wave::Cosine, TrigType::IV) => CLFFT_EXT_DCT4,
+                (Wave::Sine, TrigType::I) => CLFFT_EXT_DST1,
+                (Wave::Sine, TrigType::II) => CLFFT_EXT_DST2,
+                (Wave::Sine, TrigType::III) => CLFFT_EXT_DST3,
+                (Wave::Sine, TrigType::IV) => CLFFT_EXT_DST4,
+            };
             let kinds = vec![kind; rank as usize];
             // SAFETY: there are `rank` kinds.
-            library.check(unsafe { clfftExtSetPlanTrig(plan, rank, kinds.as_ptr()) })?;
+            library.check(unsafe { (api.clfftExtSetPlanTrig)(plan, rank, kinds.as_ptr()) })?;
         }
         if case.kind.convolves() {
             // Planning does not look at the spectrum, which can take long to make.
@@ -204,7 +214,7 @@ impl Plan<'_> {
             let (input, output) = (sizes(&job.input.held), sizes(&job.output.held));
             // SAFETY: both lists have `rank` entries.
             library.check(unsafe {
-                clfftExtSetPlanPadding(plan, rank, input.as_ptr(), output.as_ptr())
+                (api.clfftExtSetPlanPadding)(plan, rank, input.as_ptr(), output.as_ptr())
             })?;
         }
         Ok(())
@@ -221,7 +231,7 @@ impl Transform for Plan<'_> {
         // SAFETY: the queue is live, and the buffers were reserved for this plan's job.
         self.library.check(unsafe {
             match self.offsets {
-                [0, 0] => (self.library.api.clfftEnqueueTransform)(
+                [0, 0] => (self.library.api.base.clfftEnqueueTransform)(
                     plan,
                     sign,
                     1,
@@ -233,7 +243,7 @@ impl Transform for Plan<'_> {
                     outputs,
                     no_scratch,
                 ),
-                [from, to] => clfftExtEnqueueTransform(
+                [from, to] => (self.library.api.extensions()?.clfftExtEnqueueTransform)(
                     plan,
                     sign,
                     queue,
@@ -254,7 +264,7 @@ impl Transform for Plan<'_> {
     fn scratch_bytes(&self) -> Option<u64> {
         let mut bytes = 0;
         // SAFETY: a live integer.
-        let status = unsafe { (self.library.api.clfftGetTmpBufSize)(self.handle, &mut bytes) };
+        let status = unsafe { (self.library.api.base.clfftGetTmpBufSize)(self.handle, &mut bytes) };
         (status == CLFFT_SUCCESS).then_some(bytes as u64)
     }
 }
@@ -262,6 +272,6 @@ impl Transform for Plan<'_> {
 impl Drop for Plan<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle is this plan's.
-        unsafe { (self.library.api.clfftDestroyPlan)(&mut self.handle) };
+        unsafe { (self.library.api.base.clfftDestroyPlan)(&mut self.handle) };
     }
 }

@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 
 use anyhow::{Context as _, Result, bail};
 
-use super::loader::{self, functions};
+use super::loader::{self, Binding, functions};
 use super::{Buffer, Memory};
 use crate::case::Scalar;
 use crate::device::Device;
@@ -54,8 +54,12 @@ pub struct Cuda {
 impl Cuda {
     /// Opens the same card as the OpenCL `device`.
     pub fn open(device: &Device) -> Result<Self> {
-        let library =
-            loader::open(&[], &["libcuda.so.1", "nvcuda.dll"], "Install NVIDIA's driver")?;
+        let library = loader::find(
+            &[],
+            &["libcuda.so.1", "nvcuda.dll"],
+            Binding::Usual,
+            "Install NVIDIA's driver",
+        )?;
         let cuda = Self { driver: Driver::load(library, "cu")?, blocks: RefCell::default() };
         let mut context = null_mut();
         // SAFETY: each result goes to a live variable.

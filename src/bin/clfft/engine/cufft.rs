@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 use anyhow::{Result, bail, ensure};
 
 use super::cuda::Cuda;
-use super::loader::{self, functions};
+use super::loader::{self, Binding, functions};
 use super::{Buffer, Buffers, Direction, Engine, Memory, SLOTS, Transform};
 use crate::case::job::Job;
 use crate::case::{Kind, Scalar};
@@ -66,7 +66,7 @@ impl Cufft {
         let installed = toolkit.join("lib64");
         let folders: Vec<&Path> = peers.into_iter().chain([installed.as_path()]).collect();
         let remedy = "Install the CUDA toolkit, and set CUDA_PATH unless it is /usr/local/cuda";
-        let api = Api::load(loader::open(&folders, &NAMES, remedy)?, "cufft")?;
+        let api = Api::load(loader::find(&folders, &NAMES, Binding::Usual, remedy)?, "cufft")?;
         Ok(Self { api, cuda: Cuda::open(device)? })
     }
 }

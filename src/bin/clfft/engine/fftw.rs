@@ -6,14 +6,13 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::host::Host;
-use super::loader::{self, functions};
+use super::loader::{self, Binding, functions};
 use super::{Buffer, Buffers, Direction, Engine, Memory, Transform};
 use crate::case::job::Job;
+use crate::case::trig::{Trig, TrigType, Wave};
 use crate::case::{Kind, Scalar};
 
 const FFTW_MEASURE: c_uint = 0;
-const FFTW_REDFT01: c_int = 4;
-const FFTW_REDFT10: c_int = 5;
 
 type Handle = *mut c_void;
 
@@ -54,7 +53,8 @@ impl Fftw {
             // The threads library brings the main one with it.
             let names = ["so.3", "3.dylib"].map(|end| format!("libfftw3{suffix}_threads.{end}"));
             let remedy = "Install FFTW 3 (Debian and Ubuntu: apt install libfftw3-dev)";
-            let library = loader::open(peers.as_slice(), &[&names[0], &names[1]], remedy)?;
+            let library =
+                loader::find(peers.as_slice(), &[&names[0], &names[1]], Binding::Usual, remedy)?;
             let api = Api::load(library, &format!("fftw{suffix}_"))?;
             // SAFETY: no FFTW call came before these, and its version is an array of characters.
             unsafe {
@@ -67,6 +67,17 @@ impl Fftw {
         };
         let ((single, version), (double, _)) = (open("f")?, open("")?);
         Ok(Self { single, double, version, memory: Host::default() })
+    }
+}
+
+/// `fftw_r2r_kind`: `FFTW_REDFT00`, `01`, `10` and `11`, and then the same four of `FFTW_RODFT`.
+fn r2r_kind(trig: Trig) -> c_int {
+    let first = if trig.wave == Wave::Cosine { 3 } else { 7 };
+    match trig.number {
+        TrigType::I => first,
+        TrigType::III => first + 1,
+        TrigType::II => first + 2,
+        TrigType::IV => first + 3,
     }
 }
 
@@ -100,9 +111,8 @@ impl Engine for Fftw {
                     Kind::C2c => (api.plan_guru64_dft)(rank, axes, 1, batch, from, to, sign, flags),
                     Kind::R2c => (api.plan_guru64_dft_r2c)(rank, axes, 1, batch, from, to, flags),
                     Kind::C2r => (api.plan_guru64_dft_c2r)(rank, axes, 1, batch, from, to, flags),
-                    Kind::Dct2 | Kind::Dct3 => {
-                        let kinds =
-                            [if case.kind == Kind::Dct2 { FFTW_REDFT10 } else { FFTW_REDFT01 }; 3];
+                    Kind::Trig(trig) => {
+                        let kinds = [r2r_kind(trig); 3];
                         (api.plan_guru64_r2r)(rank, axes, 1, batch, from, to, kinds.as_ptr(), flags)
                     }
                     Kind::Convolution | Kind::RealConvolution => bail!("FFTW does not convolve"),

@@ -4,13 +4,14 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::Path;
 use std::ptr::null_mut;
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 
-use super::loader::{self, functions};
+use super::loader::{self, Binding, GET_PEERS, functions};
 use super::opencl::OpenCl;
 use super::{Buffer, Buffers, Direction, Engine, Memory, Transform};
 use crate::case::Kind;
 use crate::case::job::Job;
+use crate::case::trig::Wave;
 use crate::reference;
 
 type Handle = *mut c_void;
@@ -27,6 +28,7 @@ pub(super) struct ShimJob {
     input_bytes: u64,
     output_bytes: u64,
     filter: *const u8,
+    trig_type: u64,
 }
 
 functions!(Shim {
@@ -35,6 +37,7 @@ functions!(Shim {
     scratch_bytes(Handle) -> u64;
     destroy(Handle);
     version() -> c_int;
+    job_bytes() -> usize;
 });
 
 pub struct Vkfft {
@@ -50,9 +53,13 @@ struct Plan<'a> {
 
 impl Vkfft {
     pub fn new(opencl: OpenCl, peers: Option<&Path>) -> Result<Self> {
-        let remedy = "Run bench/get-peers.sh FOLDER, and give --peers FOLDER";
-        let library = loader::open(peers.as_slice(), &["libvkfft-shim.so"], remedy)?;
-        Ok(Self { shim: Shim::load(library, "shim_")?, opencl })
+        let library =
+            loader::find(peers.as_slice(), &["libvkfft-shim.so"], Binding::Usual, GET_PEERS)?;
+        // SAFETY: it returns a constant.
+        let fits = |shim: &Shim| unsafe { (shim.job_bytes)() } == size_of::<ShimJob>();
+        let shim = Shim::load(library, "shim_").ok().filter(fits);
+        let shim = shim.with_context(|| format!("its shim is another release's. {GET_PEERS}"))?;
+        Ok(Self { shim, opencl })
     }
 }
 
@@ -87,8 +94,8 @@ impl Engine for Vkfft {
                 Kind::R2c => 1,
                 Kind::C2r => 2,
                 Kind::Convolution => 3,
-                Kind::Dct2 => 4,
-                Kind::Dct3 => 5,
+                Kind::Trig(trig) if trig.wave == Wave::Cosine => 4,
+                Kind::Trig(_) => 5,
                 Kind::RealConvolution => bail!("the shim has no real convolution"),
             },
             scalar_bytes: case.scalar.bytes(),
@@ -100,6 +107,7 @@ impl Engine for Vkfft {
             input_bytes: job.buffer_bytes(&job.input),
             output_bytes: job.buffer_bytes(&job.output),
             filter: filter.as_ptr(),
+            trig_type: if let Kind::Trig(trig) = case.kind { trig.number as u64 } else { 0 },
         };
         let (OpenCl { context, device, queue, .. }, mut handle) = (&self.opencl, null_mut());
         // SAFETY: the OpenCL objects outlive the plan, and the filter is read during the call.

@@ -76,7 +76,7 @@ impl<'a> Results<'a> {
 
     /// Each group, and then, if there are several, `None` for all of them together.
     pub fn groups(&self) -> Vec<Option<&'a str>> {
-        let names = list::groups(self.rows.iter().map(|row| row.first().group.as_str()));
+        let names = list::distinct(self.rows.iter().map(|row| row.first().group.as_str()));
         let all = (names.len() > 1).then_some(None);
         names.into_iter().map(Some).chain(all).collect()
     }

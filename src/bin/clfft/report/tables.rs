@@ -5,7 +5,7 @@ use super::ratios::{Figure, Results, Row, TIME};
 use super::{Record, Status, figure};
 use crate::bench::contender::Contender::{self, Clfft, Ours, Vkfft};
 use crate::case::Size;
-use crate::case::list::groups;
+use crate::case::list::distinct;
 
 const COLD: Figure = |record| record.cold_ms;
 const WARM: Figure = |record| record.warm_ms;
@@ -26,7 +26,7 @@ struct Comparison {
 pub fn render(records: &[Record]) -> String {
     let results = Results::new(records);
     let libraries =
-        groups(records.iter().map(|record| record.library.as_str()).filter(|l| !l.is_empty()));
+        distinct(records.iter().map(|record| record.library.as_str()).filter(|l| !l.is_empty()));
     let mut sections = vec![format!(
         "Device: {}\n\nLibraries: {}\n",
         escape(&records[0].device),
