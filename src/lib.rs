@@ -16,6 +16,8 @@ pub mod log;
 pub mod planner;
 #[forbid(unsafe_code)]
 pub mod problem;
+#[forbid(unsafe_code)]
+pub mod rounds;
 pub mod runtime;
 #[forbid(unsafe_code)]
 pub mod tables;

@@ -1,0 +1,139 @@
+//! Groups a job's axes so that its data makes the fewest trips through a device.
+//!
+//! Every order of the axes is tried, and each is cut into groups as late as it can be. An axis is
+//! factored only if one line along it is too large, and the cut then falls between its digits.
+
+use super::factoring::{Factoring, proper_divisors};
+use super::job::{Grouping, Job, Kind, Rounds};
+
+/// A box that cuts across the rows of memory is copied slowly unless it is this many points wide.
+pub const WIDE: u64 = 128;
+
+/// Sizes in points, counted as by [`Rounds::points`].
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    /// No transform of any round may be larger.
+    pub most: u64,
+    /// A box up to this size is as good as a smaller one.
+    pub ample: u64,
+}
+
+/// No line along this axis fits, whole or as two digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooLong {
+    pub axis: usize,
+}
+
+/// `order` lists the axes from the narrowest stride to the widest.
+pub fn plan(job: &Job, order: &[usize], room: Room) -> Result<Rounds, TooLong> {
+    let first_digits = |axis: usize| {
+        let n = job.axes[axis].n;
+        if job.frequencies(axis, n) <= room.most {
+            return Ok(Vec::new());
+        }
+        let mut lengths = proper_divisors(n);
+        lengths.retain(|&first| job.frequencies(axis, first).max(n / first) <= room.most);
+        let can_factor = !lengths.is_empty() && job.kind != Kind::RealToReal;
+        if can_factor { Ok(lengths) } else { Err(TooLong { axis }) }
+    };
+    let first_digits = (0..job.axes.len()).map(first_digits).collect::<Result<_, _>>()?;
+    let mut search = Search { job, order, room, first_digits, best: None };
+    let grouping = Grouping { groups: vec![Vec::new()], factorings: Vec::new() };
+    search.extend(&Partial { grouping, points: vec![1] });
+    Ok(Rounds::new(job, search.best.expect("every axis fits a group of its own").1))
+}
+
+/// A grouping of some of the axes.
+#[derive(Clone)]
+struct Partial {
+    grouping: Grouping,
+    /// Of each group.
+    points: Vec<u64>,
+}
+
+impl Partial {
+    /// Adds a dim to the last group if it fits there, and otherwise to a new one.
+    fn add(&mut self, dim: usize, points: u64, most: u64) {
+        let last = self.points.len() - 1;
+        if self.points[last] * points > most {
+            return self.open(dim, points);
+        }
+        self.grouping.groups[last].push(dim);
+        self.points[last] *= points;
+    }
+
+    fn open(&mut self, dim: usize, points: u64) {
+        self.grouping.groups.push(vec![dim]);
+        self.points.push(points);
+    }
+}
+
+/// Less is better. Neither field falls when a grouping is extended.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    groups: usize,
+    /// The largest box that some round needs in order to be copied quickly.
+    box_points: u64,
+}
+
+struct Search<'a> {
+    job: &'a Job,
+    order: &'a [usize],
+    room: Room,
+    /// For each axis, the lengths that its first digit may have. None if it is not factored.
+    first_digits: Vec<Vec<u64>>,
+    /// Of equals, the first that was found, which is the nearest to the order of memory.
+    best: Option<(Score, Grouping)>,
+}
+
+impl Search<'_> {
+    fn extend(&mut self, partial: &Partial) {
+        let score = self.score(partial);
+        if self.best.as_ref().is_some_and(|(best, _)| *best <= score) {
+            return;
+        }
+        let is_placed = |axis: &usize| partial.grouping.groups.iter().any(|g| g.contains(axis));
+        let mut left: Vec<_> = self.order.iter().copied().filter(|a| !is_placed(a)).collect();
+        if left.is_empty() {
+            self.best = Some((score, partial.grouping.clone()));
+        } else if self.job.kind.is_halved() && !is_placed(&0) {
+            left = vec![0];
+        }
+        for axis in left {
+            for longer in self.with_axis(partial, axis) {
+                self.extend(&longer);
+            }
+        }
+    }
+
+    /// Every way to place `axis` next.
+    fn with_axis(&self, partial: &Partial, axis: usize) -> Vec<Partial> {
+        let n = self.job.axes[axis].n;
+        let with_dim = |length| {
+            let mut longer = partial.clone();
+            longer.add(axis, self.job.frequencies(axis, length), self.room.most);
+            longer
+        };
+        if self.first_digits[axis].is_empty() {
+            return vec![with_dim(n)];
+        }
+        let second_dim = self.job.axes.len() + partial.grouping.factorings.len();
+        let with_digits = |&first: &u64| {
+            let (mut longer, second) = (with_dim(first), n / first);
+            longer.open(second_dim, second);
+            longer.grouping.factorings.push(Factoring { axis, second_dim, first, second });
+            longer
+        };
+        self.first_digits[axis].iter().map(with_digits).collect()
+    }
+
+    fn score(&self, partial: &Partial) -> Score {
+        let rows = self.order.first().filter(|&&axis| self.first_digits[axis].is_empty());
+        let box_points = |(group, &points): (&Vec<usize>, &u64)| {
+            let holds_rows = rows.is_some_and(|axis| group.contains(axis));
+            if holds_rows { points } else { points * WIDE }
+        };
+        let boxes = partial.grouping.groups.iter().zip(&partial.points).map(box_points);
+        Score { groups: partial.points.len(), box_points: boxes.fold(self.room.ample, u64::max) }
+    }
+}
