@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use once_cell::sync::OnceCell;
 use opencl3::error_codes::CL_INVALID_ARG_VALUE;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -75,11 +76,16 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
+/// Our locks guard nothing that a panic can leave half changed, so a poisoned one is as good as any.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// A Rust host that links us statically shares the panic hook, so its own panics pass through.
 fn silence_contained_panics() {
     type Hook = Box<dyn Fn(&panic::PanicHookInfo) + Send + Sync>;
     // Kept outside the closure, which then needs no allocation that `dlclose` would strand.
-    static HOSTS: OnceLock<Hook> = OnceLock::new();
+    static HOSTS: OnceCell<Hook> = OnceCell::new();
     if HOSTS.get().is_some() || std::thread::panicking() {
         return;
     }

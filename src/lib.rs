@@ -12,6 +12,7 @@ pub mod codegen;
 pub mod envelope;
 pub mod error;
 pub mod log;
+pub mod opencl;
 #[forbid(unsafe_code)]
 pub mod planner;
 #[forbid(unsafe_code)]

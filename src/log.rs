@@ -2,10 +2,11 @@
 
 use std::fmt::Arguments;
 use std::io::Write;
-use std::sync::LazyLock;
+
+use once_cell::sync::Lazy;
 
 pub fn enabled() -> bool {
-    static ENABLED: LazyLock<bool> = LazyLock::new(|| {
+    static ENABLED: Lazy<bool> = Lazy::new(|| {
         std::env::var_os("CLFFT_LOG").is_some_and(|value| !value.is_empty() && value != "0")
     });
     *ENABLED

@@ -3,11 +3,13 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ffi::CStr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use once_cell::sync::Lazy;
 
 use super::*;
-use crate::error::{Error, ErrorKind, Result, contain};
+use crate::error::{Error, ErrorKind, Result, contain, lock};
 use crate::log;
 
 /// How many threads' last errors are kept.
@@ -15,12 +17,7 @@ const REMEMBERED_THREADS: usize = 256;
 
 /// Oldest first. A thread-local string would be gone by the time that a C++ destructor of the
 /// same thread calls us, and would keep the library from being unloaded.
-static LAST_ERRORS: Mutex<VecDeque<(u64, String)>> = Mutex::new(VecDeque::new());
-
-/// A panic cannot leave our shared state half-changed, so a poisoned lock is as good as any.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static LAST_ERRORS: Lazy<Mutex<VecDeque<(u64, String)>>> = Lazy::new(Mutex::default);
 
 /// Runs the body of the exported function called `function`.
 pub fn boundary(function: &str, body: impl FnOnce() -> Result<()>) -> clfftStatus {

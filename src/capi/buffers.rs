@@ -24,6 +24,7 @@ unsafe fn borrow_in(context: cl_context, raw: cl_mem, name: &str) -> Result<Buff
     }
     // SAFETY: the caller's promise.
     let buffer = unsafe { BufferRef::new(raw) };
+    buffer.refuse_image(name)?;
     if buffer.context()? != context {
         let message = format!("the {name} buffer is not of the plan's context");
         return Err(Error::opencl(CLFFT_INVALID_CONTEXT, message));

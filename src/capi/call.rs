@@ -50,15 +50,18 @@ impl Call {
             wants_last_event: !self.last_event.is_null(),
             input: input.raw,
             output: output.raw,
-            tmp: self.scratch,
+            scratch: self.scratch,
             spectrum: spectrum(plan, &output)?,
             pre_data: raw(&plan.user_data[0]),
             post_data: raw(&plan.user_data[1]),
             input_offset: self.input_offset,
             output_offset: self.output_offset,
             scale: plan.draft().scale(direction),
-            forward: direction == Direction::Forward
-                || matches!(kind, Kind::Trig(_) | Kind::Convolution { .. }),
+            // These have their direction in the problem itself.
+            direction: match kind {
+                Kind::Trig(_) | Kind::Convolution { .. } => Direction::Forward,
+                Kind::Complex | Kind::RealToHermitian | Kind::HermitianToReal => direction,
+            },
         };
         // SAFETY: the queue is of this context and device, and the buffers have been measured.
         let events =

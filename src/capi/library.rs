@@ -2,16 +2,19 @@
 
 use std::sync::Mutex;
 
+use once_cell::sync::Lazy;
+
 use super::arguments::Out;
-use super::boundary::{boundary, forget_errors, lock};
+use super::boundary::{boundary, forget_errors};
 use super::*;
+use crate::error::lock;
 use crate::runtime;
 
 /// The version of clFFT whose interface this is. Bindings decide from it what they may ask for.
 const VERSION: [cl_uint; 3] = [2, 14, 0];
 
 /// `clfftSetup` calls that no `clfftTeardown` has matched yet. Held throughout either call.
-static USERS: Mutex<u64> = Mutex::new(0);
+static USERS: Lazy<Mutex<u64>> = Lazy::new(Mutex::default);
 
 /// A bit of `debugFlags`: write each program that is compiled to `clfft.kernel.*.cl` in the working
 /// directory.
@@ -68,9 +71,10 @@ pub extern "C" fn clfftTeardown() -> clfftStatus {
         *users = users.saturating_sub(1);
         if *users == 0 {
             registry::destroy_all();
-            runtime::teardown();
+            runtime::forget_cache_path();
             forget_errors();
         }
+        runtime::release_idle();
         Ok(())
     })
 }

@@ -4,7 +4,6 @@ use opencl3::types::cl_device_id;
 
 use super::buffers::{Spectrum, retain_in};
 use super::*;
-use crate::envelope;
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
 use crate::problem::{
@@ -95,22 +94,27 @@ impl Plan {
     }
 
     /// # Safety
-    /// `data` is null or live.
+    /// `raw`, the user buffer, is null or live.
     pub unsafe fn set_callback(
         &mut self,
         post: bool,
         callback: Callback,
-        data: cl_mem,
+        raw: cl_mem,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
-        let data =
-            (!data.is_null()).then(|| unsafe { retain_in(self.context(), data, "user data") });
+        let data = (!raw.is_null()).then(|| unsafe { retain_in(self.context(), raw, "user data") });
         let data = data.transpose()?;
         self.amend(|draft| {
             let side = if post { &mut draft.output } else { &mut draft.input };
             side.callback = Some(callback);
         })?;
-        self.user_data[usize::from(post)] = data;
+        let old = std::mem::replace(&mut self.user_data[usize::from(post)], data);
+        // A call that swaps no buffer can only mean that the source is to be read again.
+        if old.as_ref().map_or(std::ptr::null_mut(), Buffer::raw) == raw
+            && self.has_outside_inputs()
+        {
+            self.is_baked = false;
+        }
         Ok(())
     }
 
@@ -183,17 +187,24 @@ impl Plan {
                     if error.kind == ErrorKind::TransposedNotImplemented
                         && self.draft.precision == Precision::Double
                         // SAFETY: the caller's promise.
-                        && !envelope::probe(&unsafe { Device::retain(device) }?)?.fp64 =>
+                        && !unsafe { Device::retain(device) }?.envelope()?.fp64 =>
                 {
                     Err(Error::new(ErrorKind::NoDouble, "the device has no double precision"))
                 }
                 outcome => outcome,
             }?;
-            if self.compiled.as_ref().is_none_or(|old| old.transform != transform) {
+            let is_same = self.compiled.as_ref().is_some_and(|old| old.transform == transform);
+            if !is_same || self.has_outside_inputs() {
                 self.compiled = Some(Compiled { transform, variants: Vec::new() });
             }
         }
         Ok(self.transform())
+    }
+
+    /// Whether the same settings may compile to something else, as with a callback's `#include`.
+    fn has_outside_inputs(&self) -> bool {
+        let mut callbacks = self.draft.input.callback.iter().chain(&self.draft.output.callback);
+        callbacks.any(|callback| runtime::has_outside_inputs(&callback.source))
     }
 
     /// Follows a `check`.
@@ -257,7 +268,8 @@ impl Plan {
     }
 
     pub fn least_local_bytes(&self) -> Result<u64> {
-        let least = |least: u64, device: &Device| Ok(least.min(device.local_bytes()?));
+        let least =
+            |least: u64, device: &Device| Ok(least.min(device.ask(|d| d.local_mem_size())?));
         self.context.devices()?.iter().try_fold(u64::MAX, least)
     }
 }
@@ -273,8 +285,7 @@ impl Variant {
 
 /// Spares the planner, and the host's memory, a transform that could never run.
 fn check_fits_memory(transform: &Transform, device: &Device) -> Result<()> {
-    let memory = opencl3::device::Device::new(device.raw()).global_mem_size();
-    let memory = memory.map_err(|error| Error::opencl(error.0, "clGetDeviceInfo failed"))?;
+    let memory = device.ask(|device| device.global_mem_size())?;
     let least = transform.points() * transform.problem.precision.scalar_bytes();
     if least > memory {
         return Err(Error::not_implemented(format!(

@@ -3,21 +3,24 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use super::boundary::{boundary, lock};
+use once_cell::sync::Lazy;
+
+use super::boundary::boundary;
 use super::plan::Plan;
 use super::*;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, lock};
 use crate::problem::Draft;
 
 /// Emptied on destruction, for the sake of a thread that has just looked it up.
-type Slot = Arc<Mutex<Option<Plan>>>;
+type PlanSlot = Arc<Mutex<Option<Plan>>>;
 
-struct Table {
+#[derive(Default)]
+struct Registry {
     last_handle: clfftPlanHandle,
-    plans: BTreeMap<clfftPlanHandle, Slot>,
+    plans: BTreeMap<clfftPlanHandle, PlanSlot>,
 }
 
-static TABLE: Mutex<Table> = Mutex::new(Table { last_handle: 0, plans: BTreeMap::new() });
+static REGISTRY: Lazy<Mutex<Registry>> = Lazy::new(Mutex::default);
 
 fn no_such_plan(handle: clfftPlanHandle) -> Error {
     Error::invalid_plan(format!("{handle} is not a plan: it was never created, or is destroyed"))
@@ -25,22 +28,22 @@ fn no_such_plan(handle: clfftPlanHandle) -> Error {
 
 pub fn insert(plan: Plan) -> Result<clfftPlanHandle> {
     let slot = Arc::new(Mutex::new(Some(plan)));
-    let mut table = lock(&TABLE);
+    let mut registry = lock(&REGISTRY);
     let used_up = || Error::opencl(CLFFT_OUT_OF_HOST_MEMORY, "every handle has been used");
-    let handle = table.last_handle.checked_add(1).ok_or_else(used_up)?;
-    table.last_handle = handle;
-    table.plans.insert(handle, slot);
+    let handle = registry.last_handle.checked_add(1).ok_or_else(used_up)?;
+    registry.last_handle = handle;
+    registry.plans.insert(handle, slot);
     Ok(handle)
 }
 
 pub fn destroy(handle: clfftPlanHandle) -> Result<()> {
-    let slot = lock(&TABLE).plans.remove(&handle).ok_or_else(|| no_such_plan(handle))?;
+    let slot = lock(&REGISTRY).plans.remove(&handle).ok_or_else(|| no_such_plan(handle))?;
     *lock(&slot) = None;
     Ok(())
 }
 
 pub fn destroy_all() {
-    let plans = std::mem::take(&mut lock(&TABLE).plans);
+    let plans = std::mem::take(&mut lock(&REGISTRY).plans);
     for slot in plans.values() {
         *lock(slot) = None;
     }
@@ -51,7 +54,7 @@ pub fn with_plan<T>(
     handle: clfftPlanHandle,
     work: impl FnOnce(&mut Plan) -> Result<T>,
 ) -> Result<T> {
-    let slot = lock(&TABLE).plans.get(&handle).cloned().ok_or_else(|| no_such_plan(handle))?;
+    let slot = lock(&REGISTRY).plans.get(&handle).cloned().ok_or_else(|| no_such_plan(handle))?;
     let mut plan = lock(&slot);
     work(plan.as_mut().ok_or_else(|| no_such_plan(handle))?)
 }

@@ -2,9 +2,9 @@
 
 use std::env;
 
-use opencl_sys::CL_INVALID_VALUE;
+use opencl3::error_codes::CL_INVALID_VALUE;
 
-use super::{Envelope, Extras, Mapping};
+use super::data::{Envelope, Extras, Mapping};
 use crate::error::{Error, Result};
 
 pub(super) fn from_environment(mut envelope: Envelope) -> Result<Envelope> {
@@ -56,8 +56,8 @@ fn apply(envelope: &mut Envelope, limit: &str) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Facts, vendors};
     use super::*;
+    use crate::envelope::{Facts, vendors};
 
     fn h100() -> Envelope {
         vendors::envelope(&Facts {

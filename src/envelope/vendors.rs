@@ -1,8 +1,10 @@
 //! From a device's answers to its envelope. All that we know of particular vendors is here.
 
-use opencl_sys::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, cl_mem_flags};
 
-use super::{Envelope, Extras, Facts, Mapping};
+use super::data::{Envelope, Extras, Mapping};
+use super::facts::Facts;
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
@@ -67,18 +69,24 @@ const FAMILIES: &[Family] = &[
 const CPU: Family =
     Family { matches: is_cpu, mapping: Mapping::Cpu, register_bytes: 256 * KIB, ..OTHER };
 
-/// Compute capability, the most shared memory that a block can opt in to, and the least L2 among
-/// the common parts. The driver reports 48 KiB, and as the cache the sum of the L1s.
-const NVIDIA_PARTS: &[((u32, u32), u64, u64)] = &[
-    ((7, 0), 96 * KIB, 4 * MIB),
-    ((7, 5), 64 * KIB, MIB),
-    ((8, 0), 163 * KIB, 24 * MIB),
-    ((8, 6), 99 * KIB, 2 * MIB),
-    ((8, 7), 163 * KIB, 2 * MIB),
-    ((8, 9), 99 * KIB, 12 * MIB),
-    ((9, 0), 227 * KIB, 50 * MIB),
-    ((10, 0), 227 * KIB, 50 * MIB),
-    ((12, 0), 99 * KIB, 24 * MIB),
+struct NvidiaPart {
+    capability: (u32, u32),
+    /// The most that a block can opt in to. The driver reports 48 KiB.
+    local_bytes: u64,
+    /// The least L2 among the common parts. The driver reports the sum of the L1s.
+    cache_bytes: u64,
+}
+
+const NVIDIA_PARTS: &[NvidiaPart] = &[
+    NvidiaPart { capability: (7, 0), local_bytes: 96 * KIB, cache_bytes: 4 * MIB },
+    NvidiaPart { capability: (7, 5), local_bytes: 64 * KIB, cache_bytes: MIB },
+    NvidiaPart { capability: (8, 0), local_bytes: 163 * KIB, cache_bytes: 24 * MIB },
+    NvidiaPart { capability: (8, 6), local_bytes: 99 * KIB, cache_bytes: 2 * MIB },
+    NvidiaPart { capability: (8, 7), local_bytes: 163 * KIB, cache_bytes: 2 * MIB },
+    NvidiaPart { capability: (8, 9), local_bytes: 99 * KIB, cache_bytes: 12 * MIB },
+    NvidiaPart { capability: (9, 0), local_bytes: 227 * KIB, cache_bytes: 50 * MIB },
+    NvidiaPart { capability: (10, 0), local_bytes: 227 * KIB, cache_bytes: 50 * MIB },
+    NvidiaPart { capability: (12, 0), local_bytes: 99 * KIB, cache_bytes: 24 * MIB },
 ];
 
 /// The multiprocessors of the smallest whole part with capability 8.0, 9.0 or 10.0. One with
@@ -110,34 +118,53 @@ pub(super) fn envelope(facts: &Facts) -> Envelope {
         extras: Extras::default(),
     };
     match facts.capability {
-        Some(capability) => nvidia(portable, capability, facts.platform_name.contains("NVIDIA")),
+        Some(capability) => nvidia(portable, capability, facts),
         None => portable,
     }
 }
 
-fn nvidia(portable: Envelope, capability: (u32, u32), own_driver: bool) -> Envelope {
-    let part = NVIDIA_PARTS.iter().find(|part| part.0 == capability);
+fn nvidia(portable: Envelope, capability: (u32, u32), facts: &Facts) -> Envelope {
+    let part = NVIDIA_PARTS.iter().find(|part| part.capability == capability);
     let whole = whole_part_units(capability);
     let share = |l2: u64| l2 * portable.compute_units.min(whole) / whole;
     let extras = Extras {
         // The driver adds a few bytes of its own to each kernel.
-        large_local_bytes: part.map(|part| part.1 - KIB),
+        large_local_bytes: part.map(|part| part.local_bytes - KIB),
         fused_passes: capability >= (7, 0),
         discards: capability >= (8, 0),
         register_cap: true,
     };
+    let own_driver = facts.platform_name.contains("NVIDIA");
     Envelope {
-        cache_bytes: part.map_or(MIB, |part| share(part.2)),
+        cache_bytes: part.map_or(MIB, |part| share(part.cache_bytes)),
         extras: if own_driver { extras } else { Extras::default() },
         ..portable
     }
 }
 
-pub(super) fn is_oclgrind(facts: &Facts) -> bool {
+impl Facts {
+    /// Whether the driver survives calls from several threads at once, as OpenCL demands.
+    pub fn is_thread_safe(&self) -> bool {
+        !is_oclgrind(self)
+    }
+
+    /// The flags for a large buffer of ours. PoCL would allocate it at its first use, and abort
+    /// the process if it cannot; host memory it allocates at once, or reports that it cannot.
+    pub fn allocation_flags(&self) -> cl_mem_flags {
+        CL_MEM_READ_WRITE | if is_pocl_cpu(self) { CL_MEM_ALLOC_HOST_PTR } else { 0 }
+    }
+
+    /// Whether the driver makes a kernel's machine code only when it is first launched.
+    pub fn compiles_at_launch(&self) -> bool {
+        is_pocl_cpu(self)
+    }
+}
+
+fn is_oclgrind(facts: &Facts) -> bool {
     facts.platform_name.contains("Oclgrind")
 }
 
-pub(super) fn is_pocl_cpu(facts: &Facts) -> bool {
+fn is_pocl_cpu(facts: &Facts) -> bool {
     is_cpu(facts) && facts.platform_name == "Portable Computing Language"
 }
 

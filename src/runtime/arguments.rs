@@ -2,33 +2,35 @@
 
 use std::ptr::null_mut;
 
-use opencl_sys::cl_mem;
+use opencl3::types::cl_mem;
 
-use super::Request;
-use super::objects::Value;
-use crate::codegen::{Arg, Numbers};
-use crate::problem::Precision;
+use super::objects::ArgValue;
+use super::request::Request;
+use crate::codegen::Arg;
 
 /// The number of the enqueue that brought a buffer. Its address would not tell it from others,
 /// since a new buffer can get that of a released one.
 pub(super) type Stamp = u64;
 
-/// An argument need not be set again while this stays the same.
-pub(super) type Version = [u64; 4];
-
-/// All that the arguments of one slice's launches depend on.
-pub(super) struct Sources<'a> {
-    pub request: &'a Request<'a>,
-    pub serial: Stamp,
-    pub precision: Precision,
-    pub scratch: (cl_mem, Stamp),
-    pub counters_stamp: Stamp,
-    pub numbers: Numbers,
+#[derive(Clone, Copy)]
+pub(super) struct Stamped<B> {
+    pub buffer: B,
+    pub stamp: Stamp,
 }
 
-impl Sources<'_> {
-    /// `own` gives the buffer behind a table or counters.
-    pub fn get(&self, arg: &Arg, own: impl FnOnce() -> cl_mem) -> (Value, Version) {
+/// All that the arguments of one slice's launches depend on.
+pub(super) struct ArgSources<'a> {
+    pub request: &'a Request<'a>,
+    pub serial: Stamp,
+    pub scratch: Stamped<cl_mem>,
+    pub counters_stamp: Stamp,
+    /// The value of `Arg::Numbers`.
+    pub words: [u64; 4],
+}
+
+impl ArgSources<'_> {
+    /// The buffer for an argument, if it takes one. `own` gives that of a table or of counters.
+    pub fn buffer(&self, arg: &Arg, own: impl FnOnce() -> cl_mem) -> Option<Stamped<cl_mem>> {
         let (request, serial) = (self.request, self.serial);
         let (buffer, stamp) = match arg {
             Arg::Input(part) => (request.input[*part], serial),
@@ -36,19 +38,16 @@ impl Sources<'_> {
             Arg::Spectrum => (request.spectrum, serial),
             Arg::PreData => (request.pre_data, serial),
             Arg::PostData => (request.post_data, serial),
-            Arg::Scratch => self.scratch,
+            Arg::Scratch => (self.scratch.buffer, self.scratch.stamp),
             Arg::Table(_) => (own(), 0),
             Arg::Counters(_) => (own(), self.counters_stamp),
-            Arg::Numbers => {
-                let words = self.numbers.words(self.precision);
-                return (Value::Words(words), words);
-            }
+            Arg::Numbers => return None,
         };
-        (Value::Buffer(buffer), [stamp, 0, 0, 0])
+        Some(Stamped { buffer, stamp })
     }
 }
 
 /// Some value of the right type, for a launch that runs nothing.
-pub(super) fn zero(arg: &Arg) -> Value {
-    if *arg == Arg::Numbers { Value::Words([0; 4]) } else { Value::Buffer(null_mut()) }
+pub(super) fn zero(arg: &Arg) -> ArgValue {
+    if *arg == Arg::Numbers { ArgValue::Words([0; 4]) } else { ArgValue::Buffer(null_mut()) }
 }

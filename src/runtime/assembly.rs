@@ -2,9 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::launcher::Step;
+use super::launcher::LoadedKernel;
 use super::objects::Executable;
-use super::{Target, extras, parallel, programs, uploads};
+use super::target::Target;
+use super::uploads::{self, RunOnce};
+use super::{extras, parallel, programs};
 use crate::codegen::{Arg, ENTRY, Kernel, Program};
 use crate::envelope::{Envelope, Extras};
 use crate::error::{Error, Result};
@@ -42,6 +44,13 @@ impl From<Error> for Setback {
     }
 }
 
+/// What becomes of a kernel that keeps too much in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Spills {
+    Refused,
+    Tolerated,
+}
+
 pub(super) struct Assembly<'a> {
     pub target: &'a Target,
     /// As probed, however far the schedule's own was narrowed.
@@ -51,7 +60,8 @@ pub(super) struct Assembly<'a> {
     pub transforms: u64,
     pub program: &'a Program,
     pub relies_on: Extras,
-    pub may_spill: bool,
+    pub spills: Spills,
+    pub run_once: RunOnce,
 }
 
 fn tables(kernel: &Kernel) -> impl Iterator<Item = &Table> {
@@ -62,7 +72,7 @@ fn tables(kernel: &Kernel) -> impl Iterator<Item = &Table> {
 }
 
 impl Assembly<'_> {
-    pub fn steps(&self) -> std::result::Result<Vec<Step>, Setback> {
+    pub fn load(&self) -> std::result::Result<Vec<LoadedKernel>, Setback> {
         let Self { target, precision, transforms, program: Program { kernels, .. }, .. } = *self;
         let tables_used: Vec<_> = kernels.iter().flat_map(tables).collect();
         // The register cap is a documented option. It is probed only if something is amiss, or for
@@ -76,22 +86,24 @@ impl Assembly<'_> {
         let working = OnceLock::new();
         let executables: Vec<_> = kernels.iter().map(|_| OnceLock::new()).collect();
         let uploaded: Vec<_> = tables_used.iter().map(|_| OnceLock::new()).collect();
-        type Job<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
-        fn job<'a, T: Send + Sync>(
+        type Chore<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
+        fn chore<'a, T: Send + Sync>(
             slot: &'a OnceLock<Result<T>>,
             make: impl FnOnce() -> Result<T> + Send + 'a,
-        ) -> Job<'a> {
+        ) -> Chore<'a> {
             Box::new(|| slot.get_or_init(make).as_ref().map(drop).map_err(Error::clone))
         }
-        let probe = probes.then(|| job(&working, || extras::confirm(target, self.envelope.extras)));
+        let probe =
+            probes.then(|| chore(&working, || extras::confirm(target, self.envelope.extras)));
         let builds = kernels.iter().zip(&executables);
         let builds =
-            builds.map(|(k, slot)| job(slot, move || programs::get(target, k, transforms)));
+            builds.map(|(k, slot)| chore(slot, move || programs::get(target, k, transforms)));
         let uploads = tables_used.iter().zip(&uploaded);
-        let uploads =
-            uploads.map(|(t, slot)| job(slot, move || uploads::get(target, t, precision)));
-        let jobs = probe.into_iter().chain(builds).chain(uploads);
-        let outcome = parallel::for_each(target, jobs, slow, |job| job());
+        let uploads = uploads.map(|(t, slot)| {
+            chore(slot, move || uploads::get(target, t, precision, self.run_once))
+        });
+        let chores = probe.into_iter().chain(builds).chain(uploads);
+        let outcome = parallel::for_each(&target.facts, chores, slow, |chore| chore());
 
         let working = working.into_inner().transpose()?.unwrap_or_default();
         if working.common(needed) != needed {
@@ -113,22 +125,25 @@ impl Assembly<'_> {
         }
         outcome?;
         let mut uploaded = finished(uploaded);
-        let step = |(kernel, executable): (&Kernel, Arc<Executable>)| {
+        let load = |(kernel, executable): (&Kernel, Arc<Executable>)| {
             let own_tables = uploaded.by_ref().take(tables(kernel).count()).collect();
-            let step = Step::new(kernel, executable.kernel(ENTRY)?, executable, own_tables);
-            self.check_fit(kernel, &step, working).map(|()| step)
+            let loaded =
+                LoadedKernel::new(kernel, executable.kernel(ENTRY)?, executable, own_tables);
+            self.check_fit(kernel, &loaded, working).map(|()| loaded)
         };
-        kernels.iter().zip(finished(executables)).map(step).collect()
+        kernels.iter().zip(finished(executables)).map(load).collect()
     }
 
     fn check_fit(
         &self,
         kernel: &Kernel,
-        step: &Step,
+        loaded: &LoadedKernel,
         working: Extras,
     ) -> std::result::Result<(), Setback> {
         let Self { target, envelope, .. } = *self;
-        let (wanted, most) = (kernel.group_size, step.object().max_group(&target.device)?);
+        let (object, device) = (loaded.object(), target.device.raw());
+        let most = object.ask(|kernel| kernel.get_work_group_size(device))? as u64;
+        let wanted = kernel.group_size;
         // NVIDIA reports 256 for any kernel. Where the probe has launched more, we go by that.
         if wanted > most && !extras::confirm(target, envelope.extras)?.register_cap {
             return Err(Setback::Group { wanted, most });
@@ -136,13 +151,15 @@ impl Assembly<'_> {
         let large = self.relies_on.large_local_bytes.and(working.large_local_bytes);
         // The probe's kernel had the driver's own few bytes on top of its array, too.
         let most = large.map_or(envelope.local_bytes, |bytes| bytes + 16);
-        let wanted = step.object().local_bytes(&target.device)?;
+        let wanted = object.ask(|kernel| kernel.get_local_mem_size(device))?;
         if wanted > most {
             return Err(Setback::Local { wanted, most });
         }
         // A callback's private memory is not ours to judge.
-        let judged = self.relies_on.register_cap && !self.may_spill && !kernel.has_callback;
-        let spilled = if judged { step.object().private_bytes(&target.device)? } else { 0 };
+        let judged =
+            self.relies_on.register_cap && self.spills == Spills::Refused && !kernel.has_callback;
+        let spilled =
+            if judged { object.ask(|kernel| kernel.get_private_mem_size(device))? } else { 0 };
         if spilled > HARMLESS_SPILL_BYTES { Err(Setback::Spill(spilled)) } else { Ok(()) }
     }
 }

@@ -2,17 +2,21 @@
 
 use std::sync::{Arc, Mutex};
 
-use opencl_sys::{CL_INVALID_ARG_VALUE, CL_MEM_WRITE_ONLY};
+use opencl3::memory::CL_MEM_WRITE_ONLY;
 
-use super::assembly::{Assembly, Setback};
+use super::assembly::{Assembly, Setback, Spills};
+use super::borrowed::BufferRef;
 use super::designs::{self, Design};
+use super::extras;
 use super::fallback::{Attempt, callback_local_bytes};
 use super::launcher::Launcher;
-use super::{BufferRef, Context, Device, Events, Request, Target, extras, lock};
+use super::request::{Events, Request};
+use super::target::Target;
 use crate::codegen::Program;
 use crate::envelope::Envelope;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, lock};
 use crate::log;
+use crate::opencl::{Context, Device};
 use crate::planner::Schedule;
 use crate::problem::{CallbackScope, Placement, Precision, Problem};
 
@@ -44,8 +48,9 @@ impl Baked {
             };
             let relied_on = design.schedule.extras;
             // One try with more registers is enough.
-            let may_spill = attempt.envelope.spare_registers > 0;
-            let built = Self::assemble(&target, &probed, &attempt.problem, design, may_spill);
+            let is_second_try = attempt.envelope.spare_registers > 0;
+            let spills = if is_second_try { Spills::Tolerated } else { Spills::Refused };
+            let built = Self::assemble(&target, &probed, &attempt.problem, design, spills);
             let setback = match built {
                 Ok(baked) => return Ok(baked),
                 Err(setback) => setback,
@@ -67,8 +72,14 @@ impl Baked {
     ) -> Result<Self> {
         let target = Target::new(context, device)?;
         let probed = target.facts.envelope()?;
-        Self::assemble(&target, &probed, problem, Design::new(schedule, problem).into(), true)
-            .map_err(|setback| Attempt::new(problem.clone(), probed).error(setback))
+        Self::assemble(
+            &target,
+            &probed,
+            problem,
+            Design::new(schedule, problem).into(),
+            Spills::Tolerated,
+        )
+        .map_err(|setback| Attempt::new(problem.clone(), probed).error(setback))
     }
 
     fn assemble(
@@ -76,7 +87,7 @@ impl Baked {
         envelope: &Envelope,
         problem: &Problem,
         design: Arc<Design>,
-        may_spill: bool,
+        spills: Spills,
     ) -> std::result::Result<Self, Setback> {
         let Design { schedule, program } = &*design;
         if program.kernels.is_empty() || program.slice == 0 {
@@ -84,14 +95,22 @@ impl Baked {
         }
         let transforms = program.slices(problem).next().map_or(1, |slice| slice.count);
         let (precision, relies_on) = (problem.precision, schedule.extras);
-        let steps =
-            Assembly { target, envelope, precision, transforms, program, relies_on, may_spill }
-                .steps()?;
+        let kernels = Assembly {
+            target,
+            envelope,
+            precision,
+            transforms,
+            program,
+            relies_on,
+            spills,
+            run_once,
+        }
+        .load()?;
         Ok(Self {
             context: target.context.clone(),
             device: target.device.clone(),
             problem: problem.clone(),
-            launcher: Mutex::new(Launcher::new(target, program, steps)),
+            launcher: Mutex::new(Launcher::new(target, program, kernels)),
             design,
             for_write_only: Mutex::new(None),
         })
@@ -152,6 +171,17 @@ impl Baked {
     }
 }
 
+/// # Safety
+/// As for `Baked::enqueue`.
+pub(super) unsafe fn run_once(
+    target: &Target,
+    problem: &Problem,
+    request: &Request,
+) -> Result<Events> {
+    // SAFETY: by this function's contract.
+    unsafe { Baked::new(&target.context, &target.device, problem)?.enqueue(request) }
+}
+
 /// The problem to try first, unless the device rules it out.
 fn admit(problem: &Problem, envelope: &Envelope) -> Result<Problem> {
     if problem.precision == Precision::Double && !envelope.fp64 {
@@ -161,7 +191,7 @@ fn admit(problem: &Problem, envelope: &Envelope) -> Result<Problem> {
     if let Some(bytes) = callback_local_bytes(problem).find(|&bytes| bytes > most) {
         let message =
             format!("a callback asks for {bytes} bytes of local memory, of {most} in all");
-        return Err(Error::opencl(CL_INVALID_ARG_VALUE, message));
+        return Err(Error::bad_value(message));
     }
     let mut problem = problem.clone();
     if callback_local_bytes(&problem).sum::<u64>() > most {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::shared::Shared;
+use once_cell::sync::Lazy;
+
+use super::cache::Cache;
 use crate::codegen::{self, Program};
 use crate::envelope::Envelope;
 use crate::error::Result;
@@ -12,7 +14,7 @@ use crate::problem::Problem;
 /// Designs that are kept although no plan uses them.
 const IDLE_DESIGNS: u64 = 32;
 
-static DESIGNS: Shared<(Problem, Envelope), Design> = Shared::new(IDLE_DESIGNS);
+static DESIGNS: Lazy<Cache<(Problem, Envelope), Design>> = Lazy::new(|| Cache::new(IDLE_DESIGNS));
 
 pub(super) struct Design {
     pub schedule: Schedule,
@@ -30,6 +32,6 @@ pub(super) fn get(problem: &Problem, envelope: &Envelope) -> Result<Arc<Design>>
     DESIGNS.get(&(problem.clone(), envelope.clone()), 1, make)
 }
 
-pub(super) fn clear() {
-    DESIGNS.clear();
+pub(super) fn release_idle() {
+    DESIGNS.release_idle();
 }

@@ -34,13 +34,13 @@ pub(super) fn digest(text: &str) -> String {
     format!("{:032x}", xxh3_128(text.as_bytes()))
 }
 
-pub(super) struct Entry {
+pub(super) struct CacheFile {
     folder: PathBuf,
     path: PathBuf,
     key: String,
 }
 
-impl Entry {
+impl CacheFile {
     /// `None` if there is no cache. The key is made of `parts`.
     pub fn new(extension: &str, parts: &[&str]) -> Option<Self> {
         let folder = settings::current().cache_path?;

@@ -2,15 +2,23 @@
 
 use std::time::Instant;
 
-use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_MEM_READ_WRITE, CL_OUT_OF_HOST_MEMORY};
+use once_cell::sync::Lazy;
+use opencl3::error_codes::{
+    CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_WORK_GROUP_SIZE,
+    CL_INVALID_WORK_ITEM_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY,
+};
+use opencl3::memory::CL_MEM_READ_WRITE;
 
-use super::objects::{Executable, PrivateQueue, Range, Value};
-use super::shared::Shared;
-use super::{Buffer, Context, Device, Target, disk};
+use super::cache::Cache;
+use super::disk::CacheFile;
+use super::objects::{ArgValue, Executable, NdRange, PrivateQueue, Tracking};
+use super::outside::ambient_options;
+use super::target::Target;
 use crate::codegen::fused_helpers;
 use crate::envelope::{Envelope, Extras};
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
+use crate::opencl::{Buffer, Context, Device};
 use crate::problem::Precision;
 
 const SOURCE: &str = include_str!("../../kernels/probe.cl");
@@ -19,8 +27,31 @@ const SOURCE: &str = include_str!("../../kernels/probe.cl");
 const CAPPED_REGISTERS: u32 = 64;
 const LARGEST_GROUP: u32 = 1024;
 
-/// Keyed on the device's identity and the candidates.
-static FINDINGS: Shared<(String, Extras), Extras> = Shared::new(64);
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ProbeKey {
+    identity: String,
+    candidates: Extras,
+}
+
+static FINDINGS: Lazy<Cache<ProbeKey, Extras>> = Lazy::new(|| Cache::new(64));
+
+/// What a trial shows.
+#[derive(Clone, Debug, PartialEq)]
+enum Verdict {
+    Works,
+    Fails,
+    /// The error may pass. NVIDIA gives `CL_OUT_OF_RESOURCES` for a group that can never launch,
+    /// and also while another program fills the device.
+    FailsForNow(Error),
+}
+
+/// The outcome of a probe.
+#[derive(Debug, PartialEq)]
+struct Finding {
+    working: Extras,
+    /// Why an extra that is left out might work next time, so that nothing may be remembered.
+    doubt: Option<Error>,
+}
 
 /// The device's envelope with only the extras that work.
 pub fn probed_envelope(context: &Context, device: &Device) -> Result<Envelope> {
@@ -34,9 +65,9 @@ pub(super) fn known(target: &Target, candidates: Extras) -> Option<Extras> {
     if candidates == Extras::default() {
         return Some(candidates);
     }
-    let key = (target.facts.identity(), candidates);
+    let key = ProbeKey { identity: target.facts.identity(), candidates };
     let stored = || {
-        let found = decode(&entry(&key)?.read()?)?;
+        let found = decode(&cache_file(&key)?.read()?)?;
         FINDINGS.get(&key, 1, || Ok(found)).ok()
     };
     FINDINGS.peek(&key).or_else(stored).map(|found| candidates.common(*found))
@@ -47,27 +78,34 @@ pub(super) fn confirm(target: &Target, candidates: Extras) -> Result<Extras> {
     if let Some(found) = known(target, candidates) {
         return Ok(found);
     }
-    let key = (target.facts.identity(), candidates);
+    let key = ProbeKey { identity: target.facts.identity(), candidates };
+    let mut for_now = None;
     let probe = || {
-        let found = search(candidates, |extras| works(target, extras))?;
-        if let Some(entry) = entry(&key) {
-            entry.write(|| Ok(encode(found)));
+        let Finding { working, doubt } = search(candidates, |extras| verdict(target, extras))?;
+        if let Some(error) = doubt {
+            for_now = Some(working);
+            return Err(error);
         }
-        Ok(found)
+        if let Some(file) = cache_file(&key) {
+            file.write(|| Ok(encode(working)));
+        }
+        Ok(working)
     };
-    FINDINGS.get(&key, 1, probe).map(|found| *found)
+    let lasting = FINDINGS.get(&key, 1, probe).map(|found| *found);
+    for_now.map_or(lasting, Ok)
 }
 
-pub(super) fn clear() {
-    FINDINGS.clear();
+pub(super) fn release_idle() {
+    FINDINGS.release_idle();
 }
 
 fn fused_source() -> String {
     fused_helpers(Precision::Single) + SOURCE
 }
 
-fn entry((identity, candidates): &(String, Extras)) -> Option<disk::Entry> {
-    disk::Entry::new("probe", &[identity, &format!("{candidates:?}"), &fused_source()])
+fn cache_file(ProbeKey { identity, candidates }: &ProbeKey) -> Option<CacheFile> {
+    let candidates = format!("{candidates:?}");
+    CacheFile::new("probe", &[identity, &ambient_options(), &candidates, &fused_source()])
 }
 
 fn encode(extras: Extras) -> Vec<u8> {
@@ -87,10 +125,18 @@ fn decode(payload: &[u8]) -> Option<Extras> {
 }
 
 /// One trial in the usual case that all work, and otherwise one for each.
-fn search(candidates: Extras, mut works: impl FnMut(Extras) -> Result<bool>) -> Result<Extras> {
-    if works(candidates)? {
-        return Ok(candidates);
+fn search(candidates: Extras, mut trial: impl FnMut(Extras) -> Result<Verdict>) -> Result<Finding> {
+    if trial(candidates)? == Verdict::Works {
+        return Ok(Finding { working: candidates, doubt: None });
     }
+    let mut doubt = None;
+    let mut works = |extras| -> Result<bool> {
+        let verdict = trial(extras)?;
+        if let Verdict::FailsForNow(error) = &verdict {
+            doubt = Some(error.clone());
+        }
+        Ok(verdict == Verdict::Works)
+    };
     let none = Extras::default();
     let mut found = Extras {
         fused_passes: candidates.fused_passes && works(Extras { fused_passes: true, ..none })?,
@@ -107,43 +153,48 @@ fn search(candidates: Extras, mut works: impl FnMut(Extras) -> Result<bool>) -> 
             break;
         }
     }
-    Ok(found)
+    Ok(Finding { working: found, doubt })
 }
 
 /// An error means that the trial could not be held, which says nothing about the extras.
-fn works(target: &Target, extras: Extras) -> Result<bool> {
-    let (trial, start) = (Trial::new(target, extras), Instant::now());
+fn verdict(target: &Target, extras: Extras) -> Result<Verdict> {
+    let (trial, start) = (ProbeRun::new(target, extras), Instant::now());
     let queue = PrivateQueue::new(&target.context, &target.device)?;
-    let input: Vec<u8> = trial.input().iter().flat_map(|word| word.to_ne_bytes()).collect();
-    let data = Buffer::holding(&target.context, CL_MEM_READ_WRITE, &input)?;
-    let verdict = match trial.run(target, &queue, &data) {
-        Ok(output) if output == trial.expected() => None,
-        Ok(_) => Some("its results are wrong".to_owned()),
-        Err(error) if is_shortage(&error) => return Err(error),
-        Err(error) => Some(error.message),
+    let data = Buffer::holding(&target.context, CL_MEM_READ_WRITE, &bytes_of(&trial.input()))?;
+    let (verdict, outcome) = match trial.run(target, &queue, &data) {
+        Ok(output) if output == bytes_of(&trial.expected()) => (Verdict::Works, "works".into()),
+        Ok(_) => (Verdict::Fails, "fails: its results are wrong".into()),
+        Err(error) => match error.kind {
+            ErrorKind::OpenCl(CL_OUT_OF_HOST_MEMORY | CL_MEM_OBJECT_ALLOCATION_FAILURE) => {
+                return Err(error);
+            }
+            ErrorKind::OpenCl(
+                CL_BUILD_PROGRAM_FAILURE
+                | CL_INVALID_BUILD_OPTIONS
+                | CL_INVALID_WORK_GROUP_SIZE
+                | CL_INVALID_WORK_ITEM_SIZE,
+            ) => (Verdict::Fails, format!("fails: {error}")),
+            _ => (Verdict::FailsForNow(error.clone()), format!("fails for now: {error}")),
+        },
     };
     let (options, time) = (&trial.options, start.elapsed());
-    let outcome = verdict.as_ref().map_or("works".to_owned(), |why| format!("fails: {why}"));
     log::note(format_args!("the probe of {extras:?} ({options}; {time:.1?}) {outcome}"));
-    Ok(verdict.is_none())
+    Ok(verdict)
 }
 
-fn is_shortage(error: &Error) -> bool {
-    matches!(
-        error.kind,
-        ErrorKind::OpenCl(CL_OUT_OF_HOST_MEMORY | CL_MEM_OBJECT_ALLOCATION_FAILURE)
-    )
+fn bytes_of(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_ne_bytes()).collect()
 }
 
-/// One build and launch of `kernels/probe.cl`.
-struct Trial {
+/// A trial: one build and launch of `kernels/probe.cl`.
+struct ProbeRun {
     items: u32,
     words: u32,
     source: String,
     options: String,
 }
 
-impl Trial {
+impl ProbeRun {
     fn new(target: &Target, extras: Extras) -> Self {
         let (items, cap) = if extras.register_cap {
             let cap = format!(" -cl-nv-maxrregcount={CAPPED_REGISTERS}");
@@ -175,19 +226,18 @@ impl Trial {
         (0..self.items).map(result).collect()
     }
 
-    fn run(&self, target: &Target, queue: &PrivateQueue, data: &Buffer) -> Result<Vec<u32>> {
+    fn run(&self, target: &Target, queue: &PrivateQueue, data: &Buffer) -> Result<Vec<u8>> {
         let program =
             Executable::compile(&target.context, &target.device, &self.source, &self.options)?;
         let mut kernel = program.kernel("clfft_probe")?;
         let items = self.items as usize;
+        let range = NdRange { items, group: items, dimensions: 1 };
         // SAFETY: the buffer is live and holds `input`, which is all that the kernel addresses.
         unsafe {
-            kernel.set(0, Value::Buffer(data.raw()))?;
-            kernel.launch(queue.info().raw, Range::line(items, items), &[], false)?;
+            kernel.set(0, ArgValue::Buffer(data.raw()))?;
+            kernel.launch(queue.info().raw, range, &[], Tracking::Untracked)?;
         }
-        let mut output = vec![0; items];
-        queue.read(data, &mut output)?;
-        Ok(output)
+        queue.read(data, items * size_of::<u32>())
     }
 }
 
@@ -207,17 +257,20 @@ mod tests {
         let mut trials = 0;
         let found = search(ALL, |_| {
             trials += 1;
-            Ok(true)
+            Ok(Verdict::Works)
         });
-        assert_eq!((found, trials), (Ok(ALL), 1));
+        assert_eq!((found, trials), (Ok(Finding { working: ALL, doubt: None }), 1));
     }
 
     #[test]
     fn what_works_is_kept_when_something_else_fails() {
-        let found = search(ALL, |e| Ok(!e.fused_passes && e.large_local_bytes < Some(16000)));
+        let found = search(ALL, |e| {
+            let works = !e.fused_passes && e.large_local_bytes < Some(16000);
+            Ok(if works { Verdict::Works } else { Verdict::Fails })
+        });
         let expected =
             Extras { large_local_bytes: Some(14336), fused_passes: false, discards: false, ..ALL };
-        assert_eq!(found, Ok(expected));
+        assert_eq!(found, Ok(Finding { working: expected, doubt: None }));
         for extras in [ALL, expected, Extras::default()] {
             assert_eq!(decode(&encode(extras)), Some(extras));
         }
@@ -227,7 +280,7 @@ mod tests {
     #[test]
     fn the_fused_probe_builds_but_for_its_ptx() {
         let target = Target::first();
-        let trial = Trial::new(&target, Extras { fused_passes: true, ..Extras::default() });
+        let trial = ProbeRun::new(&target, Extras { fused_passes: true, ..Extras::default() });
         let source = format!("#define asm\n#define volatile(...)\n{}", trial.source);
         let options = trial.options + " -w";
         Executable::compile(&target.context, &target.device, &source, &options).unwrap();

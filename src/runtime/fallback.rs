@@ -1,6 +1,6 @@
 //! What to plan next when a schedule turns out not to work.
 
-use opencl_sys::{
+use opencl3::error_codes::{
     CL_BUILD_PROGRAM_FAILURE, CL_INVALID_ARG_VALUE, CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES,
 };
 

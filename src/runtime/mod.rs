@@ -3,45 +3,40 @@
 mod arguments;
 mod assembly;
 mod baked;
+mod borrowed;
+mod cache;
+mod contexts;
 mod designs;
 pub mod disk;
 mod extras;
 mod fallback;
-mod handles;
+mod gates;
 mod launcher;
 mod objects;
+mod outside;
 mod parallel;
 mod programs;
 mod rehearsal;
 mod request;
 mod settings;
-mod shared;
+mod target;
 #[cfg(test)]
 mod tests;
 mod uploads;
 mod workspace;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use baked::Baked;
+pub use borrowed::{BufferRef, QueueInfo};
 pub use extras::probed_envelope;
-use handles::Target;
-pub use handles::{Buffer, BufferRef, Context, Event, QueueInfo};
+pub use outside::has_outside_inputs;
 pub use request::{Events, Request};
-pub use settings::{avoid_scratch, configure};
+pub use settings::{avoid_scratch, configure, forget_cache_path};
 
-pub use crate::envelope::Device;
+pub use crate::opencl::{Buffer, Context, Device, Event};
 
-/// Lets go of all that is cached. What a `Baked` uses lives as long as it does.
-pub fn teardown() {
-    designs::clear();
-    programs::clear();
-    uploads::clear();
-    extras::clear();
-    settings::forget_cache_path();
-}
-
-/// Our locks guard nothing that a panic can leave half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// Lets go of all that is cached and that no `Baked` uses.
+pub fn release_idle() {
+    designs::release_idle();
+    contexts::release_idle();
+    extras::release_idle();
 }

@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 use std::thread;
 
-use super::{Target, lock};
-use crate::error::{Result, contain};
+use crate::envelope::Facts;
+use crate::error::{Result, contain, lock};
 
 /// Compilers recurse deeply, and run on the thread that calls them.
 const STACK_BYTES: usize = 16 << 20;
@@ -13,7 +13,7 @@ const MOST_THREADS: usize = 16;
 /// Runs `work` on each job, of which `slow_jobs` are worth a thread. A failure stops the jobs that
 /// have not begun, and the result is the failure of the earliest job.
 pub(super) fn for_each<J>(
-    target: &Target,
+    facts: &Facts,
     jobs: impl Iterator<Item = J> + Send,
     slow_jobs: usize,
     work: impl Fn(J) -> Result<()> + Sync,
@@ -27,7 +27,7 @@ pub(super) fn for_each<J>(
             }
         }
     };
-    if slow_jobs > 1 && target.facts.is_thread_safe() {
+    if slow_jobs > 1 && facts.is_thread_safe() {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         with_helpers(slow_jobs.min(cores).min(MOST_THREADS) - 1, worker);
     } else {

@@ -4,47 +4,39 @@ use std::io;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::contexts::ProgramKey;
+use super::disk::{self, CacheFile};
 use super::objects::Executable;
+use super::outside::{ambient_options, has_outside_inputs, made_unique};
 use super::rehearsal::Rehearsal;
-use super::shared::Shared;
-use super::{Target, disk, settings};
+use super::settings;
+use super::target::Target;
 use crate::codegen::{ENTRY, Kernel};
 use crate::error::Result;
 use crate::log;
 
-/// Programs that are kept although no plan uses them.
-const IDLE_PROGRAMS: u64 = 128;
-
-/// The target's addresses, the options and the source.
-type Key = ([usize; 2], String, String);
-
-static PROGRAMS: Shared<Key, Executable> = Shared::new(IDLE_PROGRAMS);
-
-fn key(target: &Target, kernel: &Kernel) -> Key {
-    (target.addresses(), kernel.options.clone(), kernel.source.clone())
+fn key(target: &Target, kernel: &Kernel) -> ProgramKey {
+    let (options, source) = (kernel.options.clone(), kernel.source.clone());
+    ProgramKey { device: target.device.clone(), options, source }
 }
 
 pub(super) fn is_ready(target: &Target, kernel: &Kernel) -> bool {
-    PROGRAMS.peek(&key(target, kernel)).is_some()
+    target.shared.programs.peek(&key(target, kernel)).is_some()
 }
 
 pub(super) fn get(target: &Target, kernel: &Kernel, transforms: u64) -> Result<Arc<Executable>> {
-    PROGRAMS.get(&key(target, kernel), 1, || make(target, kernel, transforms))
-}
-
-pub(super) fn clear() {
-    PROGRAMS.clear();
-}
-
-fn make(target: &Target, kernel: &Kernel, transforms: u64) -> Result<Executable> {
-    let (Target { context, device, facts }, Kernel { source, options, .. }) = (target, kernel);
-    let (name, start) = (disk::digest(&format!("{options}\0{source}")), Instant::now());
-    if settings::current().dump_programs {
-        dump(&name, kernel);
+    if kernel.has_callback && has_outside_inputs(&kernel.source) {
+        return compile(target, kernel, &made_unique(&kernel.source)).map(Arc::new);
     }
-    let entry = disk::Entry::new("bin", &[&facts.identity(), options, source]);
-    if let Some(binary) = entry.as_ref().and_then(disk::Entry::read) {
-        let loaded = Executable::load(context, device, &binary, options);
+    target.shared.programs.get(&key(target, kernel), 1, || through_disk(target, kernel, transforms))
+}
+
+fn through_disk(target: &Target, kernel: &Kernel, transforms: u64) -> Result<Executable> {
+    let Kernel { source, options, .. } = kernel;
+    let Some(file) = cache_file(target, kernel) else { return compile(target, kernel, source) };
+    if let Some(binary) = file.read() {
+        let (name, start) = (announce(kernel), Instant::now());
+        let loaded = Executable::load(&target.context, &target.device, &binary, options);
         match loaded.and_then(|program| program.kernel(ENTRY).map(|_| program)) {
             Ok(program) => {
                 log::note(format_args!("loaded program {name} in {:.1?}", start.elapsed()));
@@ -53,25 +45,47 @@ fn make(target: &Target, kernel: &Kernel, transforms: u64) -> Result<Executable>
             Err(error) => log::note(format_args!("ignoring the cached program {name}: {error}")),
         }
     }
-    let rehearsal = entry.as_ref().and_then(|_| Rehearsal::new(target, kernel));
-    let source = rehearsal.as_ref().map_or(source, |rehearsal| &rehearsal.source);
-    let program = Executable::compile(context, device, source, options)?;
+    let rehearsal = Rehearsal::new(target, kernel);
+    let program = compile(target, kernel, rehearsal.as_ref().map_or(source, |r| &r.source))?;
+    file.write(|| {
+        if let Some(rehearsal) = &rehearsal {
+            // SAFETY: the program is of its source.
+            unsafe { rehearsal.run(target, &program, transforms) }.map_err(io::Error::other)?;
+        }
+        let binary = program.binary().map_err(io::Error::other)?;
+        binary.ok_or_else(|| io::Error::other("the driver gives no binary"))
+    });
+    Ok(program)
+}
+
+/// `None` if there is no disk cache, or if the environment has the compiler read a file.
+fn cache_file(target: &Target, kernel: &Kernel) -> Option<CacheFile> {
+    let ambient = ambient_options();
+    if ambient.contains("-include") || ambient.contains("-imacros") {
+        return None;
+    }
+    CacheFile::new("bin", &[&target.facts.identity(), &ambient, &kernel.options, &kernel.source])
+}
+
+/// `source` is the kernel's own, or a form of it that computes the same.
+fn compile(target: &Target, kernel: &Kernel, source: &str) -> Result<Executable> {
+    let (name, options, start) = (announce(kernel), &kernel.options, Instant::now());
+    let program = Executable::compile(&target.context, &target.device, source, options)?;
     if log::enabled() {
         let (time, remarks) = (start.elapsed(), program.log());
         let report = format!("compiled program {name} with {options:?} in {time:.1?}\n{remarks}");
         log::note(format_args!("{}", report.trim_end()));
     }
-    if let Some(entry) = entry {
-        entry.write(|| {
-            if let Some(rehearsal) = &rehearsal {
-                // SAFETY: the program is of its source.
-                unsafe { rehearsal.run(target, &program, transforms) }.map_err(io::Error::other)?;
-            }
-            let binary = program.binary().map_err(io::Error::other)?;
-            binary.ok_or_else(|| io::Error::other("the driver gives no binary"))
-        });
-    }
     Ok(program)
+}
+
+/// The program's name, under which it is dumped if that was asked for.
+fn announce(kernel: &Kernel) -> String {
+    let name = disk::digest(&format!("{}\0{}", kernel.options, kernel.source));
+    if settings::current().dump_programs {
+        dump(&name, kernel);
+    }
+    name
 }
 
 fn dump(name: &str, kernel: &Kernel) {

@@ -3,8 +3,9 @@
 //! PoCL makes that code when a kernel is first launched, for that size of group and of grid, and
 //! a binary holds only what has been made.
 
-use super::objects::{Executable, PrivateQueue, Range};
-use super::{Target, arguments};
+use super::arguments;
+use super::objects::{Executable, NdRange, PrivateQueue, Tracking};
+use super::target::Target;
 use crate::codegen::{ENTRY, Kernel};
 use crate::error::Result;
 
@@ -43,8 +44,8 @@ impl<'a> Rehearsal<'a> {
             for (index, arg) in self.kernel.args.iter().enumerate() {
                 object.set(index, arguments::zero(arg))?;
             }
-            let range = Range { dimensions: 2, ..Range::line(items, 1) };
-            object.launch(queue.info().raw, range, &[], false)?;
+            let range = NdRange { items, group: 1, dimensions: 2 };
+            object.launch(queue.info().raw, range, &[], Tracking::Untracked)?;
         }
         queue.finish()
     }

@@ -2,9 +2,11 @@
 
 use std::ptr::null_mut;
 
-use opencl_sys::{cl_event, cl_mem};
+use opencl3::types::{cl_event, cl_mem};
 
-use super::{Event, QueueInfo};
+use super::borrowed::QueueInfo;
+use crate::opencl::Event;
+use crate::problem::Direction;
 
 /// A buffer that the problem does not use may be null.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +20,7 @@ pub struct Request<'a> {
     /// In place, the same as `input`.
     pub output: [cl_mem; 2],
     /// The caller's scratch, which is passed over if it is null or does not serve.
-    pub tmp: cl_mem,
+    pub scratch: cl_mem,
     pub spectrum: cl_mem,
     pub pre_data: cl_mem,
     pub post_data: cl_mem,
@@ -26,7 +28,7 @@ pub struct Request<'a> {
     pub input_offset: u64,
     pub output_offset: u64,
     pub scale: f64,
-    pub forward: bool,
+    pub direction: Direction,
 }
 
 impl Request<'_> {
@@ -39,14 +41,14 @@ impl Request<'_> {
             wants_last_event: false,
             input: [input, null_mut()],
             output: [output, null_mut()],
-            tmp: null_mut(),
+            scratch: null_mut(),
             spectrum: null_mut(),
             pre_data: null_mut(),
             post_data: null_mut(),
             input_offset: 0,
             output_offset: 0,
             scale: 1.0,
-            forward: true,
+            direction: Direction::Forward,
         }
     }
 }

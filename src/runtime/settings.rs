@@ -4,17 +4,18 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use super::lock;
+use once_cell::sync::Lazy;
 
-#[derive(Clone, Debug)]
+use crate::error::lock;
+
+#[derive(Clone, Debug, Default)]
 pub(super) struct Settings {
     pub cache_path: Option<PathBuf>,
     pub dump_programs: bool,
     pub avoid_scratch: bool,
 }
 
-static SETTINGS: Mutex<Settings> =
-    Mutex::new(Settings { cache_path: None, dump_programs: false, avoid_scratch: false });
+static SETTINGS: Lazy<Mutex<Settings>> = Lazy::new(Mutex::default);
 
 /// Reads `CLFFT_CACHE_PATH` and `CLFFT_REQUEST_LIB_NOMEMALLOC`. `None` keeps the dump flag.
 pub fn configure(dump_programs: Option<bool>) {
@@ -36,6 +37,6 @@ pub(super) fn current() -> Settings {
 }
 
 /// So that nothing of ours is left on the heap. The next setup reads it again.
-pub(super) fn forget_cache_path() {
+pub fn forget_cache_path() {
     lock(&SETTINGS).cache_path = None;
 }

@@ -1,19 +1,22 @@
 //! The parts of the runtime that only some devices' schedules reach, on invented programs.
 
-use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_COMPLETE, CL_MEM_READ_WRITE, CL_OUT_OF_HOST_MEMORY};
-use opencl3::event::{create_user_event, set_user_event_status};
+use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_HOST_MEMORY};
+use opencl3::event::{CL_COMPLETE, create_user_event, set_user_event_status};
+use opencl3::memory::CL_MEM_READ_WRITE;
 
-use super::assembly::{Assembly, Setback};
+use super::assembly::{Assembly, Setback, Spills};
+use super::baked::run_once;
 use super::fallback::Attempt;
 use super::launcher::Launcher;
 use super::objects::PrivateQueue;
+use super::target::Target;
 use super::uploads::complex_problem;
 use super::workspace::{Pool, Workspace};
 use super::*;
 use crate::codegen::{Arg, Grid, Kernel, Number, Program};
 use crate::envelope::{Envelope, Extras, Facts};
 use crate::error::{Error, ErrorKind};
-use crate::problem::{Callback, CallbackScope, Precision, Problem, Repeat};
+use crate::problem::{Callback, CallbackScope, Direction, Precision, Problem, Repeat};
 use crate::tables::Table;
 
 fn kernel(parameters: &str, args: &[Arg], body: &str) -> Kernel {
@@ -77,9 +80,10 @@ fn slices_offsets_and_counters_hold_over_many_enqueues() {
         transforms,
         program: &program,
         relies_on,
-        may_spill: true,
+        spills: Spills::Tolerated,
+        run_once,
     };
-    let mut launcher = Launcher::new(&target, &program, assembly.steps().unwrap());
+    let mut launcher = Launcher::new(&target, &program, assembly.load().unwrap());
     let queues = [(); 2].map(|()| PrivateQueue::new(&target.context, &target.device).unwrap());
     let buffer = |words: Vec<i32>| {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
@@ -87,15 +91,15 @@ fn slices_offsets_and_counters_hold_over_many_enqueues() {
     };
     for round in 0..12 {
         // New buffers often get the addresses of the last round's.
-        let (input, output, tmp) =
+        let (input, output, scratch) =
             (buffer((0..32).collect()), buffer(vec![0; 32]), buffer(vec![0; 2]));
         let (queue, sign) = (&queues[round / 3 % 2], if round % 2 == 0 { 1 } else { -1 });
         let request = Request {
             input_offset: round as u64,
             output_offset: 1,
             scale: (round / 2 + 1) as f64,
-            forward: sign == 1,
-            tmp: if round % 4 == 0 { tmp.raw() } else { std::ptr::null_mut() },
+            direction: if sign == 1 { Direction::Forward } else { Direction::Backward },
+            scratch: if round % 4 == 0 { scratch.raw() } else { std::ptr::null_mut() },
             wants_first_event: round % 3 == 0,
             wants_last_event: round % 5 == 0,
             ..Request::new(queue.info(), input.raw(), output.raw())
@@ -104,20 +108,18 @@ fn slices_offsets_and_counters_hold_over_many_enqueues() {
         let events = unsafe { launcher.enqueue(&problem, &program, &request) }.unwrap();
         assert_eq!(events.first.is_some(), request.wants_first_event);
         assert_eq!(events.last.is_some(), request.wants_last_event);
-        let (mut result, mut expected) = ([0; 32], [0; 32]);
-        queue.read(&output, &mut result).unwrap();
+        let (result, mut expected) = (queue.read(&output, 4 * 32).unwrap(), [0; 32]);
         for i in 0..5 {
             expected[1 + 2 * i] = ((round + 3 * i) * (round / 2 + 1)) as i32 * sign;
         }
-        assert_eq!(result, expected, "round {round}");
+        assert_eq!(result, expected.map(i32::to_ne_bytes).concat(), "round {round}");
     }
 }
 
 #[test]
-fn a_workspace_is_reused_only_when_that_needs_no_wait() {
+fn a_workspace_is_free_only_when_that_needs_no_wait() {
     let context = Target::first().context;
-    // SAFETY: the event is new.
-    let pending = || unsafe { Event::adopt(create_user_event(context.raw()).unwrap()) };
+    let pending = || Event::new(create_user_event(context.raw()).unwrap().into());
     let on = |queue: usize, in_order| {
         let null = std::ptr::null_mut();
         Request::new(
@@ -129,34 +131,33 @@ fn a_workspace_is_reused_only_when_that_needs_no_wait() {
     let used = |request: &Request, event: Option<&Event>| {
         let mut pool = Pool::new(1);
         let workspace = Workspace { stamp: 0, scratch: None, counters: vec![] };
-        pool.put(workspace, request, event.map(|event| event.share().unwrap()));
+        pool.put(workspace, request.queue, event.map(|event| event.share().unwrap()));
         pool
     };
-    assert!(used(&on(1, true), None).take(&on(1, true)).is_some());
-    assert!(used(&on(1, true), None).take(&on(2, true)).is_none());
+    assert!(used(&on(1, true), None).take_free(&on(1, true)).is_some());
+    assert!(used(&on(1, true), None).take_free(&on(2, true)).is_none());
 
     let event = pending();
-    assert!(used(&on(1, true), Some(&event)).take(&on(1, true)).is_some());
+    assert!(used(&on(1, true), Some(&event)).take_free(&on(1, true)).is_some());
     let mut pool = used(&on(1, false), Some(&event));
-    assert!(pool.take(&on(1, false)).is_none());
+    assert!(pool.take_free(&on(1, false)).is_none());
     let behind = Request { wait: &[event.raw()], ..on(2, false) };
-    assert!(used(&on(1, false), Some(&event)).take(&behind).is_some());
+    assert!(used(&on(1, false), Some(&event)).take_free(&behind).is_some());
     set_user_event_status(event.raw(), CL_COMPLETE).unwrap();
-    let (_, to_wait_for) = pool.take(&on(2, true)).unwrap();
+    let to_wait_for = pool.take_free(&on(2, true)).unwrap().after;
     assert_eq!(to_wait_for.as_ref().map(Event::raw), Some(event.raw()));
 
     let failed = pending();
     set_user_event_status(failed.raw(), -1).unwrap();
-    assert!(used(&on(1, true), Some(&failed)).take(&on(1, true)).is_none());
+    assert!(used(&on(1, true), Some(&failed)).take_free(&on(1, true)).is_none());
 }
 
 #[test]
 fn a_table_made_in_pieces_equals_the_whole() {
     let (target, table) = (Target::first(), Table::Chirp { n: (1 << 22) + 3 });
-    let upload = uploads::get(&target, &table, Precision::Single).unwrap();
-    let mut bytes = vec![0u8; 8 * table.entries() as usize];
+    let upload = uploads::get(&target, &table, Precision::Single, run_once).unwrap();
     let queue = PrivateQueue::new(&target.context, &target.device).unwrap();
-    queue.read(&upload.buffer, &mut bytes).unwrap();
+    let bytes = queue.read(&upload, 8 * table.entries() as usize).unwrap();
     assert!(bytes == table.bytes(0..table.entries(), Precision::Single));
 }
 

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use opencl_sys::CL_MEM_READ_ONLY;
+use opencl3::memory::CL_MEM_READ_ONLY;
 
+use super::contexts::TableKey;
 use super::objects::PrivateQueue;
-use super::shared::Shared;
-use super::{Baked, Buffer, Context, Device, Request, Target, parallel};
+use super::parallel;
+use super::request::{Events, Request};
+use super::target::Target;
 use crate::error::Result;
+use crate::opencl::{Buffer, failed};
 use crate::problem::{
     Axis, Callback, CallbackScope, Kind, Layout, Placement, Precision, Problem, Repeat, Side,
 };
 use crate::tables::{DeviceRecipe, Table};
 
-/// Bytes of tables that are kept although no plan uses them.
-const IDLE_BYTES: u64 = 64 << 20;
 /// What the smallest table counts as, which bounds their number.
 const LEAST_WEIGHT: u64 = 128 << 10;
 /// `Table::bytes` makes a part of any longer table at the cost of that part.
@@ -25,33 +26,32 @@ const LEAST_SLOW_ENTRIES: u64 = 1 << 12;
 
 const FILTER: &str = include_str!("../../kernels/filter.cl");
 
-pub(super) struct Upload {
-    pub buffer: Buffer,
-    // The cache knows these by address.
-    _owners: (Context, Device),
-}
+/// Bakes a problem and enqueues it once, under the contract of `Baked::enqueue`. Some tables are
+/// themselves transforms, so baking passes itself down to here.
+pub(super) type RunOnce = unsafe fn(&Target, &Problem, &Request) -> Result<Events>;
 
-static TABLES: Shared<([usize; 2], Precision, Table), Upload> = Shared::new(IDLE_BYTES);
+fn key(target: &Target, table: &Table, precision: Precision) -> TableKey {
+    TableKey { device: target.device.clone(), precision, table: table.clone() }
+}
 
 pub(super) fn is_slow(target: &Target, table: &Table, precision: Precision) -> bool {
     table.entries() >= LEAST_SLOW_ENTRIES
-        && TABLES.peek(&(target.addresses(), precision, table.clone())).is_none()
+        && target.shared.tables.peek(&key(target, table, precision)).is_none()
 }
 
-pub(super) fn get(target: &Target, table: &Table, precision: Precision) -> Result<Arc<Upload>> {
+pub(super) fn get(
+    target: &Target,
+    table: &Table,
+    precision: Precision,
+    run_once: RunOnce,
+) -> Result<Arc<Buffer>> {
     let weight = bytes(table, precision).max(LEAST_WEIGHT);
-    TABLES.get(&(target.addresses(), precision, table.clone()), weight, || {
-        let buffer = match table.device_recipe() {
-            Some(recipe) => from_recipe(target, &recipe, precision)?,
-            None if table.entries() > LONGEST_WHOLE_TABLE => in_pieces(target, table, precision)?,
-            None => whole(target, table, precision)?,
-        };
-        Ok(Upload { buffer, _owners: (target.context.clone(), target.device.clone()) })
-    })
-}
-
-pub(super) fn clear() {
-    TABLES.clear();
+    let make = || match table.device_recipe() {
+        Some(recipe) => from_recipe(target, &recipe, precision, run_once),
+        None if table.entries() > LONGEST_WHOLE_TABLE => in_pieces(target, table, precision),
+        None => whole(target, table, precision),
+    };
+    target.shared.tables.get(&key(target, table, precision), weight, make)
 }
 
 fn bytes(table: &Table, precision: Precision) -> u64 {
@@ -66,11 +66,11 @@ fn whole(target: &Target, table: &Table, precision: Precision) -> Result<Buffer>
 }
 
 fn in_pieces(target: &Target, table: &Table, precision: Precision) -> Result<Buffer> {
-    let buffer = Buffer::new(target, bytes(table, precision))?;
+    let buffer = Buffer::new(&target.context, &target.facts, bytes(table, precision))?;
     let queue = PrivateQueue::new(&target.context, &target.device)?;
     let entries = table.entries();
     let starts = (0..entries).step_by(PIECE_ENTRIES as usize);
-    parallel::for_each(target, starts, usize::MAX, |start| {
+    parallel::for_each(&target.facts, starts, usize::MAX, |start| {
         let piece = table.bytes(start..entries.min(start + PIECE_ENTRIES), precision);
         queue.write(&buffer, start * table.entry_bytes(precision), &piece)
     })?;
@@ -80,8 +80,13 @@ fn in_pieces(target: &Target, table: &Table, precision: Precision) -> Result<Buf
 
 /// Errors in a filter's spectrum go straight into every result, so it is made in double precision
 /// where the device can, and each entry is averaged with its equal at the opposite frequency.
-fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> Result<Buffer> {
-    let (Target { context, device, facts }, n) = (target, recipe.seed.entries());
+fn from_recipe(
+    target: &Target,
+    recipe: &DeviceRecipe,
+    precision: Precision,
+    run_once: RunOnce,
+) -> Result<Buffer> {
+    let (Target { context, device, facts, .. }, n) = (target, recipe.seed.entries());
     let envelope = facts.envelope()?;
     let fits = envelope.fp64
         && bytes(&recipe.seed, Precision::Double) <= envelope.max_buffer_bytes / 2
@@ -103,20 +108,19 @@ fn from_recipe(target: &Target, recipe: &DeviceRecipe, precision: Precision) -> 
         (reorder.input.callback, reorder.output.callback) =
             (Some(callback("averaged")), Some(callback("rounded")));
     }
-    let spectrum = Buffer::new(target, bytes(&recipe.seed, working))?;
+    let spectrum = Buffer::new(context, facts, bytes(&recipe.seed, working))?;
     let seed = in_pieces(target, &recipe.seed, working)?;
     let queue = PrivateQueue::new(context, device)?;
     let run = |problem: Problem, input: &Buffer, output: &Buffer, scale| {
-        let baked = Baked::new(context, device, &problem)?;
-        let request = Request::new(queue.info(), input.raw(), output.raw());
+        let plain = Request::new(queue.info(), input.raw(), output.raw());
+        let request = Request { scale, wants_last_event: true, ..plain };
         // SAFETY: both buffers hold the `n` entries that both problems address.
-        let events =
-            unsafe { baked.enqueue(&Request { scale, wants_last_event: true, ..request }) }?;
-        events.last.map_or(Ok(()), |event| event.wait())
+        let events = unsafe { run_once(target, &problem, &request) }?;
+        events.last.map_or(Ok(()), |event| event.wait().map_err(failed("clWaitForEvents")))
     };
     run(complex_problem(working, vec![line], Vec::new()), &seed, &spectrum, recipe.scale)?;
     drop(seed);
-    let table = Buffer::new(target, bytes(&recipe.seed, precision))?;
+    let table = Buffer::new(context, facts, bytes(&recipe.seed, precision))?;
     run(reorder, &spectrum, &table, 1.0)?;
     Ok(table)
 }

@@ -33,7 +33,7 @@ impl Gpu {
 
     pub fn envelope(&self) -> Envelope {
         // SAFETY: `self` keeps the device alive.
-        envelope::probe(&unsafe { envelope::Device::retain(self.device.id()) }.unwrap()).unwrap()
+        unsafe { envelope::Device::retain(self.device.id()) }.unwrap().envelope().unwrap()
     }
 
     pub fn buffer(&self, bytes: usize) -> Buffer<u8> {

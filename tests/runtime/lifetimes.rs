@@ -1,10 +1,12 @@
 //! Nothing grows, and the library can be left in any way.
 
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_PARTITION_EQUALLY, Device};
 use opencl3::program::Program;
 
 use crate::guest::Guest;
 use crate::job::{Call, Job, SMALL_DEVICE};
-use crate::rig::{Rig, teardown};
+use crate::rig::{self, Rig, eventually, setup, teardown};
 use crate::{heap, spy};
 
 /// The test harness allocates meanwhile. This is less than one byte for each cycle.
@@ -32,12 +34,78 @@ fn ten_thousand_plans_leave_nothing_behind() {
     job.run(&job.plan(&rig.context, true), &rig.context, &queues[0], 1.0);
     drop((data, queues));
     teardown();
-    // A driver may let go of its finished commands on a thread of its own.
-    let settled = (0..1000).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        rig.context.reference_count().unwrap() == context_references
-    });
-    assert!(settled, "the context has more references than at the start");
+    let is_settled = || rig.context.reference_count().unwrap() == context_references;
+    assert!(eventually(is_settled), "the context has more references than at the start");
+}
+
+/// Bakes a plan in a new context, and destroys it.
+fn context_of_one_job(device: Device) -> Context {
+    let context = Context::from_device(&device).unwrap();
+    Job::short().plan(&context, true).bake(&rig::queue(&context, 0, true)).unwrap();
+    context
+}
+
+/// Which of the contexts anything but the test holds on to.
+fn held(contexts: &[Context]) -> Vec<usize> {
+    (0..contexts.len()).filter(|&i| contexts[i].reference_count().unwrap() > 1).collect()
+}
+
+#[test]
+fn only_the_two_latest_idle_contexts_of_a_device_are_held() {
+    let rig = Rig::new();
+    let devices: Vec<_> = rig.context.devices().iter().map(|&id| Device::new(id)).collect();
+    let (job, queue) = (Job::short(), rig.queue(true));
+    let live = job.plan(&rig.context, true);
+    live.bake(&queue).unwrap();
+    let others: Vec<_> = devices[1..].iter().map(|&other| context_of_one_job(other)).collect();
+    let contexts = [(); 6].map(|()| context_of_one_job(devices[0]));
+    assert_eq!(held(&contexts), [4, 5]);
+    assert_eq!(held(&others).len(), others.len());
+
+    let bake_in = |context: &Context| {
+        let bake = || job.plan(context, true).bake(&rig::queue(context, 0, true)).unwrap();
+        spy::count("clBuildProgram", bake)
+    };
+    assert_eq!([&rig.context, &contexts[4], &contexts[0]].map(bake_in), [0, 0, 1]);
+    assert_eq!(held(&contexts), [0, 4]);
+}
+
+#[test]
+fn sub_devices_count_as_their_parent() {
+    let rig = Rig::new();
+    let device = Device::new(rig.context.default_device());
+    let one_unit_each = [CL_DEVICE_PARTITION_EQUALLY, 1, 0];
+    let parts = [(); 4].map(|()| device.create_sub_devices(&one_unit_each).unwrap());
+    let contexts = parts.each_ref().map(|parts| context_of_one_job(parts[0].id().into()));
+    assert_eq!(held(&contexts), [2, 3]);
+    // The spy has not seen the sub-devices being made.
+    spy::state().references += parts.iter().flatten().count() as i64;
+}
+
+#[test]
+fn every_teardown_lets_go_of_what_no_plan_uses() {
+    let rig = Rig::new();
+    let (job, queue) = (Job::short(), rig.queue(true));
+    (0..3).for_each(|_| setup());
+    let live = job.plan(&rig.context, true);
+    live.bake(&queue).unwrap();
+    let in_use = rig.references();
+    Job::new(3, 1).plan(&rig.context, true).bake(&queue).unwrap();
+    let contexts = [context_of_one_job(rig.context.default_device().into())];
+    assert_eq!(held(&contexts), [0]);
+
+    teardown();
+    assert_eq!(held(&contexts), []);
+    drop(contexts);
+    assert_eq!(rig.references(), in_use);
+    let both = || {
+        job.run(&live, &rig.context, &queue, 1.0);
+        job.run(&job.plan(&rig.context, true), &rig.context, &queue, 1.0);
+    };
+    assert_eq!(spy::count("clBuildProgram", both), 0);
+    teardown();
+    drop((live, queue));
+    assert_eq!(rig.references(), 0);
 }
 
 #[test]

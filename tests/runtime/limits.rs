@@ -6,7 +6,7 @@ use opencl_sys as cl;
 use crate::heap;
 use crate::job::{Call, Job, Plan, status};
 use crate::rig::Rig;
-use crate::spy::{self, Lie};
+use crate::spy::{self, Fault, Lie};
 
 /// Poses as a device whose extras it does not have.
 pub const NVIDIA: Lie = |name| match name {
@@ -62,6 +62,28 @@ fn extras_that_do_not_work_are_found_out_once() {
     crate::rig::setup();
     let from_source = || _ = run_under(&rig, &job, NVIDIA);
     assert_eq!(spy::count("clCreateProgramWithSource", from_source), 0);
+}
+
+#[test]
+fn a_passing_shortage_in_a_probe_is_not_remembered() {
+    let rig = Rig::new();
+    let cache = tempfile::tempdir().unwrap();
+    rig.set("CLFFT_CACHE_PATH", cache.path());
+    crate::rig::setup();
+    spy::state().lie = Some(NVIDIA);
+    // SAFETY: the context is live.
+    let context = unsafe { clFFT::runtime::Context::retain(rig.context.get()) }.unwrap();
+    let device = &context.devices().unwrap()[0];
+    let probe = || clFFT::runtime::probed_envelope(&context, device).unwrap().extras;
+    for status in [cl::CL_OUT_OF_RESOURCES, cl::CL_DEVICE_NOT_AVAILABLE] {
+        spy::state().enqueue_status = Some(status);
+        spy::state().faults = vec![Fault { call: "clEnqueueNDRangeKernel", nth: 1, lasting: true }];
+        assert_eq!(probe().large_local_bytes, None);
+        assert_eq!(cache.path().read_dir().unwrap().count(), 0);
+    }
+    spy::state().faults.clear();
+    assert!(probe().large_local_bytes.is_some());
+    assert_eq!(cache.path().read_dir().unwrap().count(), 1);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::job::{Call, Data, Job, Plan, SMALL_DEVICE};
 use crate::rig::Rig;
 use crate::{heap, spy};
 
-fn plan_with_scratch(rig: &Rig) -> (Job, Plan) {
+pub fn plan_with_scratch(rig: &Rig) -> (Job, Plan) {
     rig.set("CLFFT_LIMITS", SMALL_DEVICE);
     let job = Job::long();
     let plan = job.plan(&rig.context, true);
@@ -58,8 +58,9 @@ fn a_stalled_queue_holds_up_no_other_and_the_pool_is_bounded() {
     for (queue, data, done, gain) in stalled {
         job.check(&queue, &data, &[done.get()], gain);
     }
-    // At most 32 workspaces, each a buffer and perhaps an event.
-    assert!(rig.references() - before <= 64);
+    job.run(&plan, &rig.context, &rig.queue(true), 0.5);
+    // What is left is tied to in-order queues, or is the last workspace with its event.
+    assert!(rig.references() - before <= 32 + 2);
 }
 
 #[test]

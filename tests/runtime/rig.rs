@@ -70,6 +70,15 @@ pub fn teardown() {
     assert_eq!(clfftTeardown(), CLFFT_SUCCESS);
 }
 
+/// Whether something that a driver does on a thread of its own comes about. The limit only turns a
+/// hang into a failure.
+pub fn eventually(holds: impl Fn() -> bool) -> bool {
+    (0..6000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        holds()
+    })
+}
+
 fn set_variable(name: &str, value: Option<&OsStr>) {
     // SAFETY: only the test whose turn it is gets here, and only while no command is running.
     unsafe {

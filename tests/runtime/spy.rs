@@ -34,6 +34,8 @@ pub struct State {
     pub faults: Vec<Fault>,
     /// The calls that were made to fail.
     pub struck: Calls,
+    /// What an enqueue that is made to fail gives, if not `INJECTED`.
+    pub enqueue_status: Option<i32>,
     pub lie: Option<Lie>,
     /// A built program that is handed out for every source.
     pub stand_in_program: Option<usize>,
@@ -89,22 +91,26 @@ macro_rules! interpose {
     (source $name:ident()) => {
         interpose!(create $name(context: P, count: u32, strings: P, sizes: P) {
             let stand_in = state().stand_in_program;
-            if let Some(program) = stand_in.map(|address| address as P) {
+            stand_in.map(|address| {
+                let program = address as P;
                 state().references += 1;
                 // SAFETY: the test keeps the program alive.
                 unsafe { opencl_sys::clRetainProgram(program) };
-                return program;
-            }
+                program
+            })
         });
     };
-    (create $name:ident($($arg:ident: $type:ty),*) $({ $($first:tt)* })?) => {
+    (create $name:ident($($arg:ident: $type:ty),*) $($instead:block)?) => {
         #[unsafe(no_mangle)]
         extern "C" fn $name($($arg: $type,)* status: Option<&mut i32>) -> P {
             if fails(stringify!($name)) {
                 status.into_iter().for_each(|status| *status = INJECTED);
                 return std::ptr::null_mut();
             }
-            $($($first)*)?
+            $(if let Some(made) = $instead {
+                status.into_iter().for_each(|status| *status = CL_SUCCESS);
+                return made;
+            })?
             let made = forward!($name($($arg: $type,)* status: Option<&mut i32>) -> P);
             state().references += i64::from(!made.is_null());
             made
@@ -131,7 +137,7 @@ macro_rules! interpose {
         #[unsafe(no_mangle)]
         extern "C" fn $name($($arg: $type,)* waits: u32, list: P, event: P) -> i32 {
             if fails(stringify!($name)) {
-                return INJECTED;
+                return state().enqueue_status.unwrap_or(INJECTED);
             }
             let status = forward!($name($($arg: $type,)* waits: u32, list: P, event: P) -> i32);
             if status == CL_SUCCESS && !event.is_null() {
@@ -209,6 +215,7 @@ interpose! {
     release clReleaseMemObject();
     release clReleaseProgram();
     enqueue clEnqueueBarrierWithWaitList(queue: P);
+    enqueue clEnqueueMarkerWithWaitList(queue: P);
     enqueue clEnqueueNDRangeKernel(queue: P, kernel: P, dims: u32, offset: P, items: P, group: P);
     enqueue clEnqueueReadBuffer(queue: P, buffer: P, wait: u32, at: usize, size: usize, data: P);
     enqueue clEnqueueWriteBuffer(queue: P, buffer: P, wait: u32, at: usize, size: usize, data: P);

@@ -6,9 +6,9 @@ use crate::capi::call::Call;
 use crate::capi::registry::with_plan;
 use crate::capi::*;
 use crate::error::Error;
+use crate::planner;
 use crate::problem::SIZE_LIMIT;
 use crate::runtime::Device;
-use crate::{envelope, planner};
 
 /// `clfftEnqueueTransform` with offsets, and with an event for the start of the work.
 ///
@@ -67,7 +67,7 @@ pub unsafe extern "C" fn clfftExtGetFastLength(
         if length as u64 >= SIZE_LIMIT {
             return Err(too_long());
         }
-        let fast = planner::next_fast_length(length.max(1) as u64, &envelope::probe(&device)?);
+        let fast = planner::next_fast_length(length.max(1) as u64, &device.envelope()?);
         out.set(usize::try_from(fast).map_err(|_| too_long())?);
         Ok(())
     })

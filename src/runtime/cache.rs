@@ -1,41 +1,41 @@
 //! A bounded cache in which each value is made once, however many threads ask at the same time.
 
 use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::lock;
-use crate::error::Result;
+use crate::error::{Result, lock};
 
 /// Locked while its value is being made.
-type Slot<V> = Arc<Mutex<Weak<V>>>;
+type CacheSlot<V> = Arc<Mutex<Weak<V>>>;
 
 /// A value can be found for as long as anyone uses it. The cache itself holds on only to the
 /// most recent ones, up to a total weight.
-pub(super) struct Shared<K, V> {
+pub(super) struct Cache<K, V> {
     budget: u64,
-    state: Mutex<State<K, V>>,
+    contents: Mutex<Contents<K, V>>,
 }
 
-struct State<K, V> {
-    slots: HashMap<K, Slot<V>, BuildHasherDefault<DefaultHasher>>,
-    recent: VecDeque<(Arc<V>, u64)>,
+struct Contents<K, V> {
+    slots: HashMap<K, CacheSlot<V>>,
+    /// The most recent is first.
+    recent: VecDeque<Kept<V>>,
 }
 
-impl<K, V> State<K, V> {
-    const fn new() -> Self {
-        Self { slots: HashMap::with_hasher(BuildHasherDefault::new()), recent: VecDeque::new() }
-    }
+struct Kept<V> {
+    value: Arc<V>,
+    weight: u64,
 }
 
-impl<K: Clone + Eq + Hash, V> Shared<K, V> {
-    pub const fn new(budget: u64) -> Self {
-        Self { budget, state: Mutex::new(State::new()) }
+impl<K: Clone + Eq + Hash, V> Cache<K, V> {
+    pub fn new(budget: u64) -> Self {
+        let contents = Contents { slots: HashMap::new(), recent: VecDeque::new() };
+        Self { budget, contents: Mutex::new(contents) }
     }
 
     /// The value, if it can be had without waiting.
     pub fn peek(&self, key: &K) -> Option<Arc<V>> {
-        lock(&self.state).slots.get(key)?.try_lock().ok()?.upgrade()
+        lock(&self.contents).slots.get(key)?.try_lock().ok()?.upgrade()
     }
 
     /// A failure is not remembered: the next caller tries again.
@@ -50,31 +50,44 @@ impl<K: Clone + Eq + Hash, V> Shared<K, V> {
         Ok(value)
     }
 
-    pub fn clear(&self) {
-        let _released_outside_the_lock = std::mem::replace(&mut *lock(&self.state), State::new());
+    /// Lets go of the values that nobody else uses. The others can still be found.
+    pub fn release_idle(&self) {
+        let recent = std::mem::take(&mut lock(&self.contents).recent);
+        drop(recent);
+        let slots = &mut lock(&self.contents).slots;
+        slots.retain(|_, slot| Self::is_used(slot));
+        slots.shrink_to_fit();
     }
 
-    fn slot(&self, key: &K) -> Slot<V> {
-        let slots = &mut lock(&self.state).slots;
+    pub fn keeps_nothing(&self) -> bool {
+        lock(&self.contents).recent.is_empty()
+    }
+
+    /// A slot that nobody else holds cannot be locked, so this does not wait.
+    fn is_used(slot: &CacheSlot<V>) -> bool {
+        Arc::strong_count(slot) > 1 || lock(slot).strong_count() > 0
+    }
+
+    fn slot(&self, key: &K) -> CacheSlot<V> {
+        let slots = &mut lock(&self.contents).slots;
         if let Some(slot) = slots.get(key) {
             return slot.clone();
         }
-        // A slot that nobody else holds cannot be locked, so this does not wait.
-        slots.retain(|_, slot| Arc::strong_count(slot) > 1 || lock(slot).strong_count() > 0);
+        slots.retain(|_, slot| Self::is_used(slot));
         slots.entry(key.clone()).or_default().clone()
     }
 
     /// Makes `value` the most recent, and returns what that pushes out.
-    fn keep(&self, value: &Arc<V>, weight: u64) -> Vec<(Arc<V>, u64)> {
+    fn keep(&self, value: &Arc<V>, weight: u64) -> Vec<Kept<V>> {
         if weight > self.budget {
             return Vec::new();
         }
-        let recent = &mut lock(&self.state).recent;
-        recent.retain(|(other, _)| !Arc::ptr_eq(other, value));
-        recent.push_front((value.clone(), weight));
+        let recent = &mut lock(&self.contents).recent;
+        recent.retain(|other| !Arc::ptr_eq(&other.value, value));
+        recent.push_front(Kept { value: value.clone(), weight });
         let mut total = 0;
-        let fitting = recent.iter().take_while(|(_, weight)| {
-            total += weight;
+        let fitting = recent.iter().take_while(|kept| {
+            total += kept.weight;
             total <= self.budget
         });
         let kept = fitting.count();
@@ -92,7 +105,7 @@ mod tests {
 
     #[test]
     fn keeps_the_recent_and_finds_the_used() {
-        let cache = Shared::new(10);
+        let cache = Cache::new(10);
         let used = cache.get(&0, 11, || Ok(0)).unwrap();
         for key in 1..1000 {
             cache.get(&key, 2, || Ok(key)).unwrap();
@@ -100,14 +113,16 @@ mod tests {
         }
         let found: Vec<_> = (0..1000).filter_map(|key| cache.peek(&key).map(|v| *v)).collect();
         assert_eq!(found, [0, 1, 996, 997, 998, 999]);
-        assert!(lock(&cache.state).slots.len() <= 7);
+        assert!(lock(&cache.contents).slots.len() <= 7);
+        cache.release_idle();
+        assert_eq!((cache.peek(&0).as_deref(), cache.peek(&1)), (Some(&0), None));
         drop(used);
         assert_eq!(cache.peek(&0), None);
     }
 
     #[test]
     fn one_thread_makes_a_value_while_other_keys_stay_open() {
-        let (cache, made, started) = (Shared::new(10), AtomicU32::new(0), Barrier::new(8));
+        let (cache, made, started) = (Cache::new(10), AtomicU32::new(0), Barrier::new(8));
         let make = || {
             made.fetch_add(1, Relaxed);
             cache.get(&"other", 1, || Ok(6)).map(|other| *other + 1)
@@ -125,7 +140,7 @@ mod tests {
 
     #[test]
     fn a_failure_is_forgotten() {
-        let cache = Shared::new(10);
+        let cache = Cache::new(10);
         assert!(cache.get(&1, 1, || Err(Error::new(ErrorKind::Bug, "first try"))).is_err());
         assert_eq!(*cache.get(&1, 1, || Ok(5)).unwrap(), 5);
     }
