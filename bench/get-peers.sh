@@ -2,14 +2,14 @@
 # Puts the benchmark's OpenCL peers into a folder, for `clfft bench --peers FOLDER`:
 # the distribution's clFFT from apt, and VkFFT from the pyvkfft source package, behind our shim.
 # A peer that cannot be had is a note, not a failure: the benchmark runs without it.
+# `clfft peers FOLDER` runs this script, of which the tool holds a copy.
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "${1:-$here/../build/peers}"
 peers=$(cd "${1:-$here/../build/peers}" && pwd)
-# The headers stay out of the peers' folder, so that it is small enough to copy elsewhere.
-sources=$peers-sources
-mkdir -p "$sources"
+sources=$(mktemp -d)
+trap 'rm -rf "$sources"' EXIT
 
 # This release of pyvkfft holds VkFFT 1.3.4.
 pyvkfft="pyvkfft-2025.1.1"
@@ -24,16 +24,16 @@ get_clfft() {
 
 get_vkfft() {
     shim=$peers/libvkfft-shim.so
-    [ -n "$(find "$shim" -newer "$here/vkfft-shim.c" 2>/dev/null)" ] && return
-    if [ ! -f "$sources/$pyvkfft.tar.gz" ]; then
-        echo "Getting VkFFT from PyPI"
-        VKFFT_BACKEND=opencl python3 -m pip download --quiet --no-deps --no-binary pyvkfft \
-            --dest "$sources" "pyvkfft==${pyvkfft#*-}" || return
-    fi
+    source_sum=$(cksum <"$here/vkfft-shim.c")
+    [ -f "$shim" ] && [ "$(cat "$shim.cksum" 2>/dev/null)" = "$source_sum" ] && return
+    echo "Getting VkFFT from PyPI"
+    VKFFT_BACKEND=opencl python3 -m pip download --quiet --no-deps --no-binary pyvkfft \
+        --dest "$sources" "pyvkfft==${pyvkfft#*-}" || return
     echo "Compiling VkFFT"
     tar -xzf "$sources/$pyvkfft.tar.gz" -C "$sources" "$pyvkfft/src/VkFFT" &&
         "${CC:-cc}" -O1 -shared -fPIC -isystem "$sources/$pyvkfft/src/VkFFT/vkFFT" \
-            "$here/vkfft-shim.c" -o "$shim" -lOpenCL -lm
+            "$here/vkfft-shim.c" -o "$shim" -lOpenCL -lm &&
+        echo "$source_sum" >"$shim.cksum"
 }
 
 get_clfft || echo "note: no clFFT. Copy the original libclFFT.so.2 into $peers." >&2

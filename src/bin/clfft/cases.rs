@@ -5,14 +5,14 @@ use std::io::Write;
 use anyhow::Result;
 
 use crate::case::selection::Selection;
-use crate::device::Choice;
+use crate::device::DeviceChoice;
 
 #[derive(Debug, clap::Args)]
 pub struct CasesArgs {
     #[command(flatten)]
-    pub cases: Selection,
+    cases: Selection,
     #[command(flatten)]
-    device: Choice,
+    device: DeviceChoice,
 }
 
 pub fn run(args: &CasesArgs, out: &mut dyn Write) -> Result<()> {

@@ -4,13 +4,17 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use crate::bench::contender::Contender;
-use crate::bench::{Patience, Slot, speed};
+use crate::bench::assignment::Assignment;
+use crate::bench::roster::Roster;
+use crate::bench::server::Goal;
+use crate::bench::speed;
 use crate::case::selection::Selection;
-use crate::case::{Scalar, Size, suite};
-use crate::device::{self, Choice};
+use crate::case::{Size, suite};
+use crate::contender::Contender;
+use crate::device::{self, DeviceChoice};
+use crate::pool::{PoolArgs, WorkerPool};
+use crate::record::{Record, Status};
 use crate::reference::error_bound;
-use crate::report::Status;
 use crate::report::markdown::{escape, table};
 
 /// The input's size for cases that name no batch.
@@ -21,18 +25,18 @@ const SETTINGS: [&str; 4] =
     ["CLFFT_LIMITS", "CLFFT_NO_EXTRAS", "CLFFT_REQUEST_LIB_NOMEMALLOC", "CLFFT_CACHE_PATH"];
 
 #[derive(Debug, clap::Args)]
-pub struct Options {
+pub struct CheckArgs {
     #[command(flatten)]
     cases: Selection,
     #[command(flatten)]
-    device: Choice,
+    device: DeviceChoice,
     #[command(flatten)]
-    patience: Patience,
+    pool: PoolArgs,
 }
 
-pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
-    let device = options.device.find()?;
-    let mut entries = options.cases.entries(&suite::CHECK)?;
+pub fn run(args: &CheckArgs, out: &mut dyn Write) -> Result<()> {
+    let device = args.device.find()?;
+    let entries = args.cases.entries(&suite::CHECK)?;
     let (version, os, arch) =
         (env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH);
     writeln!(out, "```\nclfft-rs {version} on {os} {arch}\n{}", device.title())?;
@@ -43,39 +47,39 @@ pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
         }
     }
     writeln!(out, "```\n")?;
-    if device.envelope().is_ok_and(|envelope| !envelope.fp64) {
-        entries.retain(|entry| entry.case.scalar != Scalar::F64);
-        writeln!(out, "The device has no double precision, so those cases are left out.\n")?;
-    }
 
-    let mut slots = Slot::all(&entries, &[Contender::Ours], &device, FILL);
-    let patience = &options.patience;
-    speed::run(&mut slots, &patience.launcher(&device), patience.crews(&device, 1), None)?;
+    let mut assignments = Assignment::all(&entries, &[Contender::Ours], &device, FILL);
+    let roster = Roster { pool: WorkerPool::new(&args.pool, &device), peers: None, baseline: None };
+    speed::run(&mut assignments, &roster, roster.pool.share(1), Goal::Accuracy)?;
 
     let mut rows = vec![["case", "result", "batch", "error", "bound"].map(String::from).to_vec()];
-    rows.extend(slots.iter().map(|Slot { task, record }| {
+    rows.extend(assignments.iter().map(|Assignment { task, record }| {
         let error = record.error.map(|error| format!("{error:.1e}")).unwrap_or_default();
-        let bound = format!("{:.1e}", error_bound(&task.job()));
-        vec![
-            record.case.to_string(),
-            record.status.to_string(),
-            record.batch.to_string(),
-            error,
-            bound,
-        ]
+        let bound = format!("{:.1e}", error_bound(&task.workload()));
+        vec![record.case.to_string(), result(record), record.batch.to_string(), error, bound]
     }));
     writeln!(out, "{}", table(&rows, 2))?;
-    let failed: Vec<_> =
-        slots.iter().map(|slot| &slot.record).filter(|r| r.status != Status::Ok).collect();
-    for record in &failed {
-        writeln!(out, "- {} {}: {}", record.case, record.status, escape(&record.note))?;
+    let records = || assignments.iter().map(|assignment| &assignment.record);
+    for record in records().filter(|record| record.status != Status::Ok) {
+        writeln!(out, "- {} {}: {}", record.case, result(record), escape(&record.note))?;
     }
+    let failed = records().filter(|record| record.is_our_failure()).count();
+    let skipped = records().filter(|record| record.status == Status::Unsupported).count();
+    let tried = assignments.len() - skipped;
     ensure!(
-        failed.is_empty(),
-        "{} of {} cases failed. Please report this output, and whether they also fail with \
-         CLFFT_NO_EXTRAS=1",
-        failed.len(),
-        slots.len()
+        failed == 0,
+        "{failed} of {tried} cases failed. Please report this output, and whether they also fail \
+         with CLFFT_NO_EXTRAS=1"
     );
-    Ok(writeln!(out, "Passed: {0} of {0} cases.", slots.len())?)
+    if skipped > 0 {
+        writeln!(out, "\nSkipped: {skipped}, which this device cannot run.")?;
+    }
+    if tried > 0 {
+        writeln!(out, "Passed: {tried} of {tried} cases.")?;
+    }
+    Ok(())
+}
+
+fn result(record: &Record) -> String {
+    if record.status == Status::Unsupported { "skipped".into() } else { record.status.to_string() }
 }

@@ -10,8 +10,9 @@ use clFFT::runtime;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use opencl3::types::cl_device_id;
 
-use crate::case::Size;
 use crate::case::suite::{self, Suite};
+use crate::case::workload::Workload;
+use crate::case::{Scalar, Size};
 
 const NVIDIA: u32 = 0x10de;
 
@@ -21,21 +22,22 @@ pub static FIRST_ENVIRONMENT: LazyLock<Vec<(OsString, OsString)>> =
     LazyLock::new(|| std::env::vars_os().collect());
 
 #[derive(Clone, Debug, clap::Args)]
-pub struct Choice {
+pub struct DeviceChoice {
     /// The device: its number in `clfft devices`, or part of its name [default: the first GPU, or
     /// else the first device]
     #[arg(short, long, env = "CLFFT_DEVICE")]
     device: Option<String>,
 }
 
-pub struct Device {
+pub struct ListedDevice {
     /// Its place in `all`, which is the same in every process.
     pub index: usize,
     pub id: cl_device_id,
     pub facts: Facts,
+    pub memory_bytes: u64,
 }
 
-impl Device {
+impl ListedDevice {
     pub fn all() -> Result<Vec<Self>> {
         LazyLock::force(&FIRST_ENVIRONMENT);
         // A loader with no driver, and a platform with no device, answer with errors.
@@ -45,7 +47,8 @@ impl Device {
         let describe = |(index, id)| -> Result<Self> {
             // SAFETY: the driver just listed the device.
             let facts = unsafe { envelope::Device::retain(id) }?.facts()?;
-            Ok(Self { index, id, facts })
+            let memory_bytes = opencl3::device::Device::new(id).global_mem_size()?;
+            Ok(Self { index, id, facts, memory_bytes })
         };
         let devices = ids.enumerate().map(describe).collect::<Result<Vec<_>>>()?;
         ensure!(
@@ -75,6 +78,25 @@ impl Device {
         Size(wanted.min(1 << (self.facts.max_buffer_bytes / 2).max(1).ilog2()))
     }
 
+    /// Why the device cannot run `workload`, whatever the library.
+    pub fn obstacle_to(&self, workload: &Workload) -> Option<String> {
+        if workload.case.scalar == Scalar::F64
+            && self.facts.envelope().is_ok_and(|found| !found.fp64)
+        {
+            return Some("the device has no double precision".into());
+        }
+        let (bytes, largest) = (workload.largest_buffer_bytes(), self.facts.max_buffer_bytes);
+        if bytes > largest {
+            return Some(format!(
+                "the data does not fit the device's largest buffer, of {}",
+                Size(largest)
+            ));
+        }
+        (bytes * workload.buffer_count() > self.memory_bytes).then(|| {
+            format!("the data does not fit the device's memory, of {}", Size(self.memory_bytes))
+        })
+    }
+
     pub fn title(&self) -> String {
         let Facts { name, platform_name, driver_version, .. } = &self.facts;
         format!("{} ({platform_name}, driver {driver_version})", name.trim())
@@ -93,16 +115,16 @@ impl Device {
     }
 }
 
-impl Choice {
-    pub fn find(&self) -> Result<Device> {
-        let mut devices = Device::all()?;
+impl DeviceChoice {
+    pub fn find(&self) -> Result<ListedDevice> {
+        let mut devices = ListedDevice::all()?;
         let Some(wanted) = &self.device else {
             let gpu = devices.iter().position(|device| device.facts.kind & CL_DEVICE_TYPE_GPU != 0);
             return Ok(devices.swap_remove(gpu.unwrap_or(0)));
         };
         let numbered = wanted.parse().ok().filter(|&index: &usize| index < devices.len());
         // A single digit is a wrong number, not a part of a name.
-        let named = |device: &Device| {
+        let named = |device: &ListedDevice| {
             wanted.len() > 1 && device.title().to_lowercase().contains(&wanted.to_lowercase())
         };
         let index = numbered.or_else(|| devices.iter().position(named)).with_context(|| {
@@ -115,7 +137,7 @@ impl Choice {
 }
 
 pub fn list(out: &mut dyn Write) -> Result<()> {
-    for device in Device::all()? {
+    for device in ListedDevice::all()? {
         writeln!(out, "{}: {}", device.index, device.title())?;
         describe(&device, out)?;
     }
@@ -123,10 +145,12 @@ pub fn list(out: &mut dyn Write) -> Result<()> {
 }
 
 /// What the prober found, a line for each fact.
-pub fn describe(device: &Device, out: &mut dyn Write) -> Result<()> {
+pub fn describe(device: &ListedDevice, out: &mut dyn Write) -> Result<()> {
     let facts =
         device.envelope().map_or_else(|e| vec![("unusable", format!("{e:#}"))], |e| facts(&e));
-    for (name, value) in [("version", device.facts.version.clone())].into_iter().chain(facts) {
+    let memory = Size(device.memory_bytes).to_string();
+    let answers = [("version", device.facts.version.clone()), ("memory", memory)];
+    for (name, value) in answers.into_iter().chain(facts) {
         writeln!(out, "   {name:<17} {value}")?;
     }
     Ok(())

@@ -7,18 +7,18 @@ use clFFT::problem::Problem;
 use clFFT::{codegen, planner};
 
 use crate::case::Size;
-use crate::case::job::Job;
 use crate::case::selection::Selection;
-use crate::device::Choice;
+use crate::case::workload::Workload;
+use crate::device::DeviceChoice;
 use crate::engine::clfft::Clfft;
 use crate::engine::opencl::OpenCl;
 
 #[derive(Debug, clap::Args)]
-pub struct Options {
+pub struct ExplainArgs {
     #[command(flatten)]
     cases: Selection,
     #[command(flatten)]
-    device: Choice,
+    device: DeviceChoice,
     /// Also print each kernel's OpenCL C
     #[arg(short, long)]
     source: bool,
@@ -27,21 +27,22 @@ pub struct Options {
     fill: Option<Size>,
 }
 
-pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
-    let device = options.device.find()?;
-    let entries = options.cases.entries(device.suite())?;
-    let (envelope, fill) = (device.envelope()?, options.fill.unwrap_or(device.fill()));
+pub fn run(args: &ExplainArgs, out: &mut dyn Write) -> Result<()> {
+    let device = args.device.find()?;
+    let entries = args.cases.entries(device.suite())?;
+    let (envelope, fill) = (device.envelope()?, args.fill.unwrap_or(device.fill()));
     writeln!(out, "On {}", device.title())?;
     let library = Clfft::ours(OpenCl::open(device)?)?;
     for entry in entries {
-        let job = Job::new(&entry.case, fill);
-        let cannot = || format!("cannot plan {}", job.case);
-        let problem = library.draft(&job).and_then(|plan| plan.problem()).with_context(cannot)?;
+        let workload = Workload::new(&entry.case, fill);
+        let cannot = || format!("cannot plan {}", workload.case);
+        let problem =
+            library.draft(&workload).and_then(|plan| plan.problem()).with_context(cannot)?;
         let schedule = planner::plan(&problem, &envelope).with_context(cannot)?;
-        let placement = if job.in_place { "in place" } else { "out of place" };
-        writeln!(out, "\n{}: batch {}, {placement}", job.case, job.batch)?;
+        let placement = if workload.in_place { "in place" } else { "out of place" };
+        writeln!(out, "\n{}: batch {}, {placement}", workload.case, workload.batch)?;
         writeln!(out, "{}", schedule.to_string().trim_end())?;
-        describe(&codegen::generate(&schedule, &problem), &problem, options.source, out)?;
+        describe(&codegen::generate(&schedule, &problem), &problem, args.source, out)?;
     }
     Ok(())
 }

@@ -4,11 +4,16 @@ mod bench;
 mod case;
 mod cases;
 mod check;
+mod contender;
 mod device;
 mod engine;
 mod explain;
 mod measure;
+mod output;
+mod peers;
+mod pool;
 mod progress;
+mod record;
 mod reference;
 mod report;
 mod signal;
@@ -32,7 +37,7 @@ The suites are gpu, cpu, twins, large, extensions, check, wide and wide-extensio
 /// Inspects, tests and benchmarks clfft-rs, the OpenCL FFT library, on your own devices
 #[derive(Debug, Parser)]
 #[command(name = "clfft", version, after_help = CASE_HELP)]
-enum Command {
+enum Subcommand {
     /// List the OpenCL devices, and what the library finds in each
     Devices,
     /// Print the cases that suites, groups or a fresh draw stand for, as a case file
@@ -40,33 +45,39 @@ enum Command {
     Cases(cases::CasesArgs),
     /// Show the passes, scratch memory and kernels that a transform gets
     #[command(after_help = CASE_HELP)]
-    Explain(explain::Options),
+    Explain(explain::ExplainArgs),
     /// Test accuracy on a device, with output to paste into a bug report
     #[command(after_help = CASE_HELP)]
-    Check(check::Options),
+    Check(check::CheckArgs),
     /// Time transforms against a plain copy and against other libraries
     #[command(after_help = CASE_HELP)]
-    Bench(bench::Options),
+    Bench(bench::BenchArgs),
+    /// Get clFFT and VkFFT for the benchmark, from apt and PyPI
+    Peers(peers::PeersArgs),
     /// Print the tables and draw the chart of a saved benchmark
-    Report(report::Options),
+    Report(report::ReportArgs),
     /// Time the kernels that the planner chooses among, as CSV for fitting its cost model
     #[command(after_help = CASE_HELP)]
-    Tune(tune::Options),
+    Tune(tune::TuneArgs),
     #[command(hide = true)]
-    Worker(bench::worker::Options),
+    BenchWorker(bench::server::ServerArgs),
+    #[command(hide = true)]
+    TuneWorker(device::DeviceChoice),
 }
 
 fn main() -> ExitCode {
     let out = &mut io::stdout();
-    let outcome = match Command::parse() {
-        Command::Devices => device::list(out),
-        Command::Cases(options) => cases::run(&options, out),
-        Command::Explain(options) => explain::run(&options, out),
-        Command::Check(options) => check::run(&options, out),
-        Command::Bench(options) => bench::run(&options, out),
-        Command::Report(options) => report::run(options, out),
-        Command::Tune(options) => tune::run(&options, out),
-        Command::Worker(options) => bench::worker::serve(&options),
+    let outcome = match Subcommand::parse() {
+        Subcommand::Devices => device::list(out),
+        Subcommand::Cases(args) => cases::run(&args, out),
+        Subcommand::Explain(args) => explain::run(&args, out),
+        Subcommand::Check(args) => check::run(&args, out),
+        Subcommand::Bench(args) => bench::run(&args, out),
+        Subcommand::Peers(args) => peers::run(&args),
+        Subcommand::Report(args) => report::run(&args, out),
+        Subcommand::Tune(args) => tune::run(&args, out),
+        Subcommand::BenchWorker(args) => bench::server::serve(&args),
+        Subcommand::TuneWorker(device) => tune::serve(&device),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // A reader such as `head` has seen all that it wants.

@@ -6,10 +6,10 @@ use anyhow::Result;
 use num_complex::Complex64;
 use serde::{Deserialize, Serialize};
 
-use crate::case::job::{Job, Place};
-use crate::engine::{Buffers, Direction, Memory, Transform};
+use crate::case::workload::{ScalarPlace, Workload};
+use crate::engine::{Memory, Runnable, TransformDirection, WorkloadBuffers};
 use crate::reference::{self, Sample};
-use crate::signal::{Signal, decode};
+use crate::signal::{TestSignal, decode};
 
 const TIMINGS: usize = 5;
 
@@ -28,31 +28,39 @@ pub struct Timing {
     pub host_us: f64,
 }
 
-/// What a transform gave at its samples, as bits, since JSON has no NaN.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Readings {
-    forward: Vec<[u64; 2]>,
-    /// After the transform back, for a job that alternates.
-    restored: Vec<[u64; 2]>,
+/// A complex number as bits, since JSON has no NaN.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Reading {
+    re: u64,
+    im: u64,
 }
 
-/// What `Readings` should be. It depends on the job alone, so it serves all contenders.
+/// What a transform gave at its samples.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Readings {
+    forward: Vec<Reading>,
+    /// After the transform back, for a workload that alternates.
+    restored: Vec<Reading>,
+}
+
+/// What `Readings` should be. It depends on the workload alone, so it serves all contenders.
 pub struct Expected {
     forward: Vec<Complex64>,
     restored: Option<Vec<Complex64>>,
 }
 
 impl Expected {
-    pub fn new(job: &Job, samples: &[Sample]) -> Self {
-        let restored = job.alternates().then(|| reference::input_at(job, samples));
-        Self { forward: reference::expected(job, samples), restored }
+    pub fn new(workload: &Workload, samples: &[Sample]) -> Self {
+        let restored = workload.alternates().then(|| reference::input_at(workload, samples));
+        Self { forward: reference::expected(workload, samples), restored }
     }
 
     /// The relative error of one transform: the forward one's, or half the round trip's if more.
     pub fn error(&self, readings: &Readings) -> f64 {
-        let error = |found: &[[u64; 2]], expected: &[Complex64]| {
-            let complex =
-                |&[re, im]: &[u64; 2]| Complex64::new(f64::from_bits(re), f64::from_bits(im));
+        let error = |found: &[Reading], expected: &[Complex64]| {
+            let complex = |&Reading { re, im }: &Reading| {
+                Complex64::new(f64::from_bits(re), f64::from_bits(im))
+            };
             reference::relative_error(&found.iter().map(complex).collect::<Vec<_>>(), expected)
         };
         let round_trip =
@@ -62,26 +70,31 @@ impl Expected {
 }
 
 /// A transform with buffers to run on.
-pub struct Run<'a> {
-    job: &'a Job,
+pub struct Runner<'a> {
+    workload: &'a Workload,
     memory: &'a dyn Memory,
-    transform: &'a mut dyn Transform,
-    buffers: Buffers,
+    transform: &'a mut dyn Runnable,
+    buffers: WorkloadBuffers,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Runner<'a> {
     pub fn new(
-        job: &'a Job,
+        workload: &'a Workload,
         memory: &'a dyn Memory,
-        transform: &'a mut dyn Transform,
+        transform: &'a mut dyn Runnable,
     ) -> Result<Self> {
-        Ok(Self { job, memory, transform, buffers: Buffers::reserve(job, memory)? })
+        Ok(Self {
+            workload,
+            memory,
+            transform,
+            buffers: WorkloadBuffers::reserve(workload, memory)?,
+        })
     }
 
     /// Warms up, then takes the median of five timings that each last at least `least`.
     pub fn time(&mut self, least: Duration) -> Result<Timing> {
         // The first steps may compile kernels and allocate scratch.
-        let mut steps = 1 + u64::from(self.job.alternates());
+        let mut steps = 1 + u64::from(self.workload.alternates());
         let pair = steps;
         self.time_steps(steps)?;
         loop {
@@ -103,57 +116,60 @@ impl<'a> Run<'a> {
 
     /// Transforms fresh input, and reads the result at `samples`.
     pub fn read(&mut self, samples: &[Sample]) -> Result<Readings> {
-        if !self.job.in_place {
+        if !self.workload.in_place {
             // What an earlier run left there must not pass for this one's result.
-            for plane in 0..self.job.output.planes() {
-                let noise = Signal::noise(self.job, &self.job.output, plane);
+            for plane in 0..self.workload.output.values.planes() {
+                let noise = TestSignal::noise(self.workload, &self.workload.output, plane);
                 self.memory.fill(self.buffers.output[plane], &noise)?;
             }
         }
         self.fill_input()?;
-        self.transform.enqueue(&self.buffers, Direction::Forward)?;
+        self.transform.enqueue(&self.buffers, TransformDirection::Forward)?;
         let mut readings = Readings { forward: self.sample(samples, 1.0)?, restored: Vec::new() };
-        if self.job.alternates() {
-            self.transform.enqueue(&self.buffers, Direction::Backward)?;
-            let gain = if self.transform.scales_backward() { 1 } else { self.job.case.points() };
+        if self.workload.alternates() {
+            self.transform.enqueue(&self.buffers, TransformDirection::Backward)?;
+            let gain =
+                if self.transform.scales_backward() { 1 } else { self.workload.case.points() };
             readings.restored = self.sample(samples, gain as f64)?;
         }
         Ok(readings)
     }
 
-    fn sample(&self, samples: &[Sample], gain: f64) -> Result<Vec<[u64; 2]>> {
-        let (side, size) = (&self.job.output, self.job.case.scalar.bytes());
-        let scalar = |(plane, index): Place| -> Result<u64> {
+    fn sample(&self, samples: &[Sample], gain: f64) -> Result<Vec<Reading>> {
+        let (side, size) = (&self.workload.output, self.workload.case.scalar.bytes());
+        let scalar = |ScalarPlace { plane, index }| -> Result<u64> {
             let bytes = &mut [0; 8][..size as usize];
             self.memory.read(self.buffers.output[plane], index * size, bytes)?;
             Ok((decode(bytes) / gain).to_bits())
         };
         let element = |sample: &Sample| {
-            let (re, im) = side.places(side.element(sample.transform, &sample.position));
-            Ok([scalar(re)?, im.map_or(Ok(0), scalar)?])
+            let element = side.element(sample.transform, &sample.position);
+            let im = side.imaginary_part(element).map_or(Ok(0), scalar)?;
+            Ok(Reading { re: scalar(side.real_part(element))?, im })
         };
         samples.iter().map(element).collect()
     }
 
     fn fill_input(&self) -> Result<()> {
-        let fill =
-            |plane| self.memory.fill(self.buffers.input[plane], &Signal::input(self.job, plane));
-        (0..self.job.input.planes()).try_for_each(fill)
+        let fill = |plane| {
+            self.memory.fill(self.buffers.input[plane], &TestSignal::input(self.workload, plane))
+        };
+        (0..self.workload.input.values.planes()).try_for_each(fill)
     }
 
     /// Steps after which the input must be replaced, if repeating the transform makes it grow.
     fn steps_per_fill(&self) -> u64 {
-        let steady = if self.job.alternates() {
+        let steady = if self.workload.alternates() {
             self.transform.scales_backward()
         } else {
-            !self.job.in_place && self.transform.keeps_input()
+            !self.workload.in_place && self.transform.keeps_input()
         };
         if steady {
             return u64::MAX;
         }
-        let half = self.job.case.scalar.bytes() == 2;
+        let half = self.workload.case.scalar.bytes() == 2;
         let headroom = if half { HALF_HEADROOM_BITS } else { HEADROOM_BITS };
-        let bits_per_pair = (2.0 * self.job.case.points() as f64).log2();
+        let bits_per_pair = (2.0 * self.workload.case.points() as f64).log2();
         (2 * (headroom / bits_per_pair) as u64).max(1)
     }
 
@@ -169,8 +185,9 @@ impl<'a> Run<'a> {
             if step > 0 && step % steps_per_fill == 0 {
                 self.fill_input()?;
             }
-            let back = self.job.alternates() && step % 2 == 1;
-            let direction = if back { Direction::Backward } else { Direction::Forward };
+            let back = self.workload.alternates() && step % 2 == 1;
+            let direction =
+                if back { TransformDirection::Backward } else { TransformDirection::Forward };
             self.transform.enqueue(&self.buffers, direction)?;
             if step + 1 == host_steps {
                 host = start.elapsed();
@@ -201,8 +218,8 @@ mod tests {
         steps: u64,
     }
 
-    impl Transform for Unscaled {
-        fn enqueue(&mut self, buffers: &Buffers, _: Direction) -> Result<()> {
+    impl Runnable for Unscaled {
+        fn enqueue(&mut self, buffers: &WorkloadBuffers, _: TransformDirection) -> Result<()> {
             // SAFETY: the buffer is host memory that holds floats, and nothing else is using it.
             let first = unsafe { &mut *buffers.input[0].cast::<f32>() };
             *first *= 1024.0;
@@ -218,9 +235,9 @@ mod tests {
 
     #[test]
     fn data_that_grows_is_renewed_before_it_overflows() {
-        let job = Job::with_batch(&"c2c:f32:1048576".parse().unwrap(), 1);
+        let workload = Workload::with_batch(&"c2c:f32:1048576".parse().unwrap(), 1);
         let (memory, mut transform) = (Host::default(), Unscaled { steps: 0 });
-        Run::new(&job, &memory, &mut transform).unwrap().time_steps(40).unwrap();
+        Runner::new(&workload, &memory, &mut transform).unwrap().time_steps(40).unwrap();
         assert_eq!(transform.steps, 40);
     }
 }

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::io::{IsTerminal, stderr};
 use std::time::Instant;
 
-pub struct Progress {
+pub struct ProgressLog {
     done: Cell<usize>,
     total: usize,
     start: Instant,
 }
 
-impl Progress {
+impl ProgressLog {
     pub fn new(total: usize) -> Self {
         Self { done: Cell::new(0), total, start: Instant::now() }
     }

@@ -1,4 +1,4 @@
-//! What a job should give at sampled outputs, by direct sums that share nothing with the library.
+//! What a workload should give at sampled outputs, by direct sums that share nothing with the library.
 
 use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
@@ -6,10 +6,10 @@ use std::ops::Range;
 use num_complex::Complex64;
 use rayon::prelude::*;
 
-use crate::case::job::{Job, Side};
 use crate::case::trig::Wave;
-use crate::case::{Kind, Scalar, seeded};
-use crate::signal::{Input, encode};
+use crate::case::workload::{SideLayout, Workload};
+use crate::case::{CaseKind, Scalar, seeded};
+use crate::signal::{WholeInput, encode};
 
 /// Points of a row that share one table of roots. Their sum is split over `LANES` partial sums,
 /// which vectorises and keeps its rounding error near that of a single term.
@@ -28,21 +28,22 @@ pub struct Sample {
 
 /// The outputs to look at: as many of the last and of some random transforms as cost about
 /// `effort` multiplications each. The first and last outputs of the last transform are among them.
-pub fn samples(job: &Job, effort: u64) -> Vec<Sample> {
-    let mut random = seeded(&job.case.to_string());
-    let points = job.case.points();
-    let transforms = job.batch.min(if points > 1 << 20 { 2 } else { 4 });
+pub fn samples(workload: &Workload, effort: u64) -> Vec<Sample> {
+    let mut random = seeded(&workload.case.to_string());
+    let points = workload.case.points();
+    let transforms = workload.batch.min(if points > 1 << 20 { 2 } else { 4 });
     let outputs = (effort / points).clamp(8, 256 / transforms);
     let mut samples = Vec::new();
     for index in 0..transforms {
-        let transform = if index == 0 { job.batch - 1 } else { random.u64(..job.batch - 1) };
+        let transform =
+            if index == 0 { workload.batch - 1 } else { random.u64(..workload.batch - 1) };
         for output in 0..outputs {
             let coordinate = |&held: &u64| match (index, output) {
                 (0, 0) => 0,
                 (0, 1) => held - 1,
                 _ => random.u64(..held),
             };
-            let position = job.output.held.iter().map(coordinate).collect();
+            let position = workload.output.held.iter().map(coordinate).collect();
             samples.push(Sample { transform, position });
         }
     }
@@ -50,18 +51,18 @@ pub fn samples(job: &Job, effort: u64) -> Vec<Sample> {
 }
 
 /// The forward transform (for `c2r`, the unscaled backward one) at `samples`.
-pub fn expected(job: &Job, samples: &[Sample]) -> Vec<Complex64> {
-    if job.case.kind.convolves() {
-        return samples.iter().map(|sample| convolved(job, sample)).collect();
+pub fn expected(workload: &Workload, samples: &[Sample]) -> Vec<Complex64> {
+    if workload.case.kind.convolves() {
+        return samples.iter().map(|sample| convolved(workload, sample)).collect();
     }
     let transforms = samples.chunk_by(|a, b| a.transform == b.transform);
-    let sums = transforms.flat_map(|samples| sum_on_all_cores(job, samples));
-    sums.map(|sum| if job.output.complex { sum } else { sum.re.into() }).collect()
+    let sums = transforms.flat_map(|samples| sum_on_all_cores(workload, samples));
+    sums.map(|sum| if workload.output.values.is_real() { sum.re.into() } else { sum }).collect()
 }
 
 /// The input at `samples`, which a transform there and back should restore.
-pub fn input_at(job: &Job, samples: &[Sample]) -> Vec<Complex64> {
-    samples.iter().map(|sample| held_input(job, sample.transform, &sample.position)).collect()
+pub fn input_at(workload: &Workload, samples: &[Sample]) -> Vec<Complex64> {
+    samples.iter().map(|sample| held_input(workload, sample.transform, &sample.position)).collect()
 }
 
 /// Relative L2 error; infinite if `found` holds a NaN.
@@ -72,9 +73,9 @@ pub fn relative_error(found: &[Complex64], expected: &[Complex64]) -> f64 {
 }
 
 /// The relative error that the library promises to stay within.
-pub fn error_bound(job: &Job) -> f64 {
-    let transforms = if job.case.kind.convolves() { 2.0 } else { 1.0 };
-    match job.case.scalar {
+pub fn error_bound(workload: &Workload) -> f64 {
+    let transforms = if workload.case.kind.convolves() { 2.0 } else { 1.0 };
+    match workload.case.scalar {
         Scalar::F16 => 1e-3,
         Scalar::F32 => 5e-7 * transforms,
         Scalar::F64 => 1.5e-15 * transforms,
@@ -90,9 +91,9 @@ fn root(power: u128, order: u64) -> Complex64 {
 }
 
 /// The complex weight of input `x` in output `k` along an axis of `n` points.
-fn weight(kind: Kind, n: u64, k: u64, x: u64) -> Complex64 {
+fn weight(kind: CaseKind, n: u64, k: u64, x: u64) -> Complex64 {
     match kind {
-        Kind::Trig(trig) => {
+        CaseKind::Trig(trig) => {
             let power = u128::from(trig.output_place(k)) * u128::from(trig.input_place(x));
             root(power, 4 * trig.period(n))
         }
@@ -101,42 +102,43 @@ fn weight(kind: Kind, n: u64, k: u64, x: u64) -> Complex64 {
 }
 
 /// What the weight in output `k` is multiplied by when the input moves `steps` places on.
-fn advance(kind: Kind, n: u64, k: u64, steps: u64) -> Complex64 {
+fn advance(kind: CaseKind, n: u64, k: u64, steps: u64) -> Complex64 {
     let steps = u128::from(steps);
     match kind {
-        Kind::Trig(trig) => root(u128::from(trig.output_place(k)) * steps, 2 * trig.period(n)),
-        Kind::C2r => root(u128::from(k) * steps, n).conj(),
+        CaseKind::Trig(trig) => root(u128::from(trig.output_place(k)) * steps, 2 * trig.period(n)),
+        CaseKind::C2r => root(u128::from(k) * steps, n).conj(),
         _ => root(u128::from(k) * steps, n),
     }
 }
 
 /// Adds to a weighted input of a DCT or DST its mirror image, whose weight is the conjugate. The
 /// image has the same sign under a cosine, and the opposite one under a sine.
-fn with_mirror_image(kind: Kind, term: Complex64) -> Complex64 {
+fn with_mirror_image(kind: CaseKind, term: Complex64) -> Complex64 {
     match kind {
-        Kind::Trig(trig) if trig.wave == Wave::Cosine => (2.0 * term.re).into(),
-        Kind::Trig(_) => (-2.0 * term.im).into(),
+        CaseKind::Trig(trig) if trig.wave == Wave::Cosine => (2.0 * term.re).into(),
+        CaseKind::Trig(_) => (-2.0 * term.im).into(),
         _ => term,
     }
 }
 
 /// How often input `x` counts along `axis`.
-fn multiplicity(job: &Job, axis: usize, x: u64) -> f64 {
-    let n = job.case.lengths[axis];
-    match job.case.kind {
+fn multiplicity(workload: &Workload, axis: usize, x: u64) -> f64 {
+    let n = workload.case.lengths[axis];
+    match workload.case.kind {
         // A stored Hermitian entry also stands for its mirror image.
-        Kind::C2r if axis == 0 && x != 0 && 2 * x != n => 2.0,
+        CaseKind::C2r if axis == 0 && x != 0 && 2 * x != n => 2.0,
         // An entry that lies on a mirror is its own image.
-        Kind::Trig(trig) if [0, trig.period(n)].contains(&trig.input_place(x)) => 0.5,
+        CaseKind::Trig(trig) if [0, trig.period(n)].contains(&trig.input_place(x)) => 0.5,
         _ => 1.0,
     }
 }
 
-fn sum_on_all_cores(job: &Job, samples: &[Sample]) -> Vec<Complex64> {
-    let held = &job.input.held;
+fn sum_on_all_cores(workload: &Workload, samples: &[Sample]) -> Vec<Complex64> {
+    let held = &workload.input.held;
     let blocks = held[0].div_ceil(BLOCK as u64) * held[1..].iter().product::<u64>();
     let share = blocks.div_ceil(SHARES).max(64);
-    let sum = |part: u64| sum_blocks(job, samples, part * share..blocks.min((part + 1) * share));
+    let sum =
+        |part: u64| sum_blocks(workload, samples, part * share..blocks.min((part + 1) * share));
     let parts: Vec<_> = (0..blocks.div_ceil(share)).into_par_iter().map(sum).collect();
     let total = |index: usize| {
         parts.iter().fold(KahanSum::default(), |sum, part| sum.plus(part[index])).total
@@ -160,32 +162,36 @@ impl KahanSum {
     }
 }
 
-/// Real parts, then imaginary parts.
-type Block = [[f64; BLOCK]; 2];
+/// Complex numbers with their parts apart, so that sums of them vectorise.
+struct SplitBlock {
+    re: [f64; BLOCK],
+    im: [f64; BLOCK],
+}
 
 /// What `blocks` of one transform's input add to each of `samples`.
-fn sum_blocks(job: &Job, samples: &[Sample], blocks: Range<u64>) -> Vec<Complex64> {
-    let (kind, lengths, side) = (job.case.kind, &job.case.lengths, &job.input);
-    let steps_of = |sample: &Sample| -> Block {
+fn sum_blocks(workload: &Workload, samples: &[Sample], blocks: Range<u64>) -> Vec<Complex64> {
+    let (kind, lengths, side) = (workload.case.kind, &workload.case.lengths, &workload.input);
+    let steps_of = |sample: &Sample| -> SplitBlock {
         let (n, k) = (lengths[0], sample.position[0]);
         let steps: [Complex64; BLOCK] = std::array::from_fn(|x| advance(kind, n, k, x as u64));
-        [steps.map(|z| z.re), steps.map(|z| z.im)]
+        SplitBlock { re: steps.map(|z| z.re), im: steps.map(|z| z.im) }
     };
-    let tables: Vec<Block> = samples.iter().map(steps_of).collect();
+    let tables: Vec<SplitBlock> = samples.iter().map(steps_of).collect();
     let mirrored = |term| with_mirror_image(kind, term);
 
-    let input = Input::of(job);
+    let input = WholeInput::of(workload);
     let mut sums = vec![KahanSum::default(); samples.len()];
     for block in blocks {
         let start = block_start(side, block);
         let count = (side.held[0] - start[0]).min(BLOCK as u64) as usize;
         let first = side.element(samples[0].transform, &start);
-        let mut values: Block = [[0.0; BLOCK]; 2];
-        let row_times: f64 = (1..lengths.len()).map(|a| multiplicity(job, a, start[a])).product();
+        let mut values = SplitBlock { re: [0.0; BLOCK], im: [0.0; BLOCK] };
+        let row_times: f64 =
+            (1..lengths.len()).map(|a| multiplicity(workload, a, start[a])).product();
         for (i, x) in (start[0]..).take(count).enumerate() {
-            let times = row_times * multiplicity(job, 0, x);
-            let [re, im] = input.element(first + i as u64 * side.strides[0]);
-            (values[0][i], values[1][i]) = (re * times, im * times);
+            let times = row_times * multiplicity(workload, 0, x);
+            let value = input.element(first + i as u64 * side.strides[0]) * times;
+            (values.re[i], values.im[i]) = (value.re, value.im);
         }
         for ((sample, table), sum) in samples.iter().zip(&tables).zip(&mut sums) {
             let along =
@@ -198,7 +204,7 @@ fn sum_blocks(job: &Job, samples: &[Sample], blocks: Range<u64>) -> Vec<Complex6
     sums.into_iter().map(|sum| sum.total).collect()
 }
 
-fn block_start(side: &Side, block: u64) -> Vec<u64> {
+fn block_start(side: &SideLayout, block: u64) -> Vec<u64> {
     let per_row = side.held[0].div_ceil(BLOCK as u64);
     let mut start = vec![block % per_row * BLOCK as u64];
     start.extend(digits(block / per_row, &side.held[1..]));
@@ -213,73 +219,78 @@ fn digits(mut index: u64, lengths: &[u64]) -> impl Iterator<Item = u64> {
     })
 }
 
-fn dot(a: &Block, b: &Block, count: usize) -> Complex64 {
+fn dot(a: &SplitBlock, b: &SplitBlock, count: usize) -> Complex64 {
     let (mut re, mut im) = ([0.0; LANES], [0.0; LANES]);
     for first in (0..count.min(BLOCK)).step_by(LANES) {
         for (lane, i) in (first..first + LANES).enumerate() {
-            re[lane] += a[0][i] * b[0][i] - a[1][i] * b[1][i];
-            im[lane] += a[0][i] * b[1][i] + a[1][i] * b[0][i];
+            re[lane] += a.re[i] * b.re[i] - a.im[i] * b.im[i];
+            im[lane] += a.re[i] * b.im[i] + a.im[i] * b.re[i];
         }
     }
     Complex64::new(re.iter().sum(), im.iter().sum())
 }
 
-/// The filter of every convolution case: a few taps, each a delay along every axis and a gain.
-/// Its spectrum differs from one frequency to the next, yet its direct sum costs nothing.
-fn taps(lengths: &[u64]) -> [(Vec<u64>, f64); 3] {
-    let delays = |delay: fn(u64, u64) -> u64| -> Vec<u64> {
-        lengths.iter().zip(1..).map(|(&n, axis)| delay(n, axis) % n).collect()
-    };
-    [(delays(|_, _| 0), 0.75), (delays(|_, axis| axis), -0.5), (delays(|n, _| n / 3), 0.25)]
+struct FilterTap {
+    /// One for each axis.
+    delays: Vec<u64>,
+    gain: f64,
 }
 
-fn held_input(job: &Job, transform: u64, position: &[u64]) -> Complex64 {
-    if position.iter().zip(&job.input.held).any(|(x, held)| x >= held) {
+/// The filter of every convolution case. Its spectrum differs from one frequency to the next, yet
+/// its direct sum costs nothing.
+fn taps(lengths: &[u64]) -> [FilterTap; 3] {
+    let tap = |delay: fn(u64, u64) -> u64, gain| {
+        let delays = lengths.iter().zip(1..).map(|(&n, axis)| delay(n, axis) % n).collect();
+        FilterTap { delays, gain }
+    };
+    [tap(|_, _| 0, 0.75), tap(|_, axis| axis, -0.5), tap(|n, _| n / 3, 0.25)]
+}
+
+fn held_input(workload: &Workload, transform: u64, position: &[u64]) -> Complex64 {
+    if position.iter().zip(&workload.input.held).any(|(x, held)| x >= held) {
         return Complex64::ZERO;
     }
-    let [re, im] = Input::of(job).element(job.input.element(transform, position));
-    Complex64::new(re, im)
+    WholeInput::of(workload).element(workload.input.element(transform, position))
 }
 
-fn convolved(job: &Job, sample: &Sample) -> Complex64 {
-    let lengths = &job.case.lengths;
-    let term = |(delays, gain): (Vec<u64>, f64)| {
+fn convolved(workload: &Workload, sample: &Sample) -> Complex64 {
+    let lengths = &workload.case.lengths;
+    let term = |FilterTap { delays, gain }| {
         let axes = sample.position.iter().zip(delays).zip(lengths);
         let source: Vec<u64> = axes.map(|((x, delay), n)| (x + n - delay) % n).collect();
-        held_input(job, sample.transform, &source) * gain
+        held_input(workload, sample.transform, &source) * gain
     };
     taps(lengths).into_iter().map(term).sum()
 }
 
 /// The filter as one packed, interleaved complex transform.
-pub fn filter_bytes(job: &Job) -> Vec<u8> {
-    let (lengths, taps) = (&job.case.lengths, taps(&job.case.lengths));
-    complex_bytes(job, job.case.points(), |index| {
-        let here =
-            taps.iter().filter(|(delays, _)| digits(index, lengths).eq(delays.iter().copied()));
-        here.map(|(_, gain)| gain).sum::<f64>().into()
+pub fn filter_bytes(workload: &Workload) -> Vec<u8> {
+    let (lengths, taps) = (&workload.case.lengths, taps(&workload.case.lengths));
+    complex_bytes(workload, workload.case.points(), |index| {
+        let here = taps.iter().filter(|tap| digits(index, lengths).eq(tap.delays.iter().copied()));
+        here.map(|tap| tap.gain).sum::<f64>().into()
     })
 }
 
 /// The filter's spectrum, packed and interleaved; halved along the first axis for real data.
-pub fn spectrum_bytes(job: &Job) -> Vec<u8> {
-    let (lengths, taps) = (&job.case.lengths, taps(&job.case.lengths));
+pub fn spectrum_bytes(workload: &Workload) -> Vec<u8> {
+    let (lengths, taps) = (&workload.case.lengths, taps(&workload.case.lengths));
     let mut stored = lengths.clone();
-    if !job.input.complex {
+    if workload.input.values.is_real() {
         stored[0] = stored[0] / 2 + 1;
     }
-    complex_bytes(job, stored.iter().product(), |index| {
-        let term = |(delays, gain): &(Vec<u64>, f64)| {
+    complex_bytes(workload, stored.iter().product(), |index| {
+        let term = |FilterTap { delays, gain }: &FilterTap| {
             let axes = digits(index, &stored).zip(delays).zip(lengths);
-            axes.map(|((k, &x), &n)| weight(Kind::C2c, n, k, x)).product::<Complex64>() * gain
+            axes.map(|((k, &x), &n)| weight(CaseKind::C2c, n, k, x)).product::<Complex64>() * gain
         };
         taps.iter().map(term).sum()
     })
 }
 
-fn complex_bytes(job: &Job, count: u64, value: impl Fn(u64) -> Complex64) -> Vec<u8> {
+fn complex_bytes(workload: &Workload, count: u64, value: impl Fn(u64) -> Complex64) -> Vec<u8> {
     // Half storage still computes, and takes its spectrum, in single precision.
-    let size = job.case.scalar.bytes().max(4) as usize;
+    let size = workload.case.scalar.bytes().max(4) as usize;
     let mut bytes = vec![0; count as usize * 2 * size];
     for (to, z) in bytes.chunks_exact_mut(2 * size).zip((0..).map(value)) {
         encode(z.re, &mut to[..size]);
@@ -294,39 +305,43 @@ mod tests {
 
     use super::*;
 
-    fn job(text: &str) -> Job {
-        Job::with_batch(&text.parse().unwrap(), 3)
+    fn workload(text: &str) -> Workload {
+        Workload::with_batch(&text.parse().unwrap(), 3)
     }
 
-    /// Transforms one line of `job`'s input, made `n` long by `extend`, with another library.
-    fn spectrum(job: &Job, n: u64, extend: impl Fn(u64) -> Option<u64>) -> Vec<Complex64> {
-        let value = |x| extend(x).map_or(Complex64::ZERO, |x| held_input(job, 2, &[x]));
+    /// Transforms one line of `workload`'s input, made `n` long by `extend`, with another library.
+    fn spectrum(
+        workload: &Workload,
+        n: u64,
+        extend: impl Fn(u64) -> Option<u64>,
+    ) -> Vec<Complex64> {
+        let value = |x| extend(x).map_or(Complex64::ZERO, |x| held_input(workload, 2, &[x]));
         let mut line: Vec<Complex64> = (0..n).map(value).collect();
         rustfft::FftPlanner::new().plan_fft_forward(line.len()).process(&mut line);
         line
     }
 
-    fn assert_last_transform(job: &Job, spectrum: &[Complex64]) {
-        let mut samples = samples(job, 1 << 22);
+    fn assert_last_transform(workload: &Workload, spectrum: &[Complex64]) {
+        let mut samples = samples(workload, 1 << 22);
         samples.retain(|sample| sample.transform == 2);
         let wanted: Vec<_> = samples.iter().map(|s| spectrum[s.position[0] as usize]).collect();
-        let error = relative_error(&expected(job, &samples), &wanted);
-        assert!(error < 7e-16, "{}: {error:e}", job.case);
+        let error = relative_error(&expected(workload, &samples), &wanted);
+        assert!(error < 7e-16, "{}: {error:e}", workload.case);
     }
 
     #[test]
     fn direct_sums_agree_with_another_fft_to_rounding() {
         for text in ["c2c:f64:65536", "c2c:f64:1000+planar+columns", "r2c:f64:300+offset"] {
-            let job = job(text);
-            assert_last_transform(&job, &spectrum(&job, job.case.points(), Some));
+            let workload = workload(text);
+            assert_last_transform(&workload, &spectrum(&workload, workload.case.points(), Some));
         }
     }
 
     #[test]
     fn the_dct_is_the_transform_of_the_mirrored_signal() {
-        let job = job("dct2:f64:512");
+        let workload = workload("dct2:f64:512");
         let mirrored = |x: u64| (x % 2 == 1).then(|| x.min(2048 - x) / 2);
-        assert_last_transform(&job, &spectrum(&job, 2048, mirrored));
+        assert_last_transform(&workload, &spectrum(&workload, 2048, mirrored));
     }
 
     /// The weight of input `j` in output `k`, as `docs/extensions.md` writes it.
@@ -349,21 +364,22 @@ mod tests {
     #[test]
     fn every_dct_and_dst_follows_its_definition() {
         for kind in ["dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"] {
-            let job = job(&format!("{kind}:f64:259x3"));
+            let workload = workload(&format!("{kind}:f64:259x3"));
             let sum = |Sample { transform, position }: &Sample| -> Complex64 {
                 let term = |index| {
-                    let source: Vec<u64> = digits(index, &job.case.lengths).collect();
+                    let source: Vec<u64> = digits(index, &workload.case.lengths).collect();
                     let along = |axis: usize| {
-                        let [n, k, j] = [&job.case.lengths, position, &source].map(|v| v[axis]);
+                        let [n, k, j] =
+                            [&workload.case.lengths, position, &source].map(|v| v[axis]);
                         by_definition(kind, n as f64, k as f64, j as f64)
                     };
-                    held_input(&job, *transform, &source) * along(0) * along(1)
+                    held_input(&workload, *transform, &source) * along(0) * along(1)
                 };
-                (0..job.case.points()).map(term).sum()
+                (0..workload.case.points()).map(term).sum()
             };
-            let samples = samples(&job, 1 << 22);
+            let samples = samples(&workload, 1 << 22);
             let wanted: Vec<_> = samples.iter().map(sum).collect();
-            let error = relative_error(&expected(&job, &samples), &wanted);
+            let error = relative_error(&expected(&workload, &samples), &wanted);
             assert!(error < 1e-12, "{kind}: {error:e}");
         }
     }

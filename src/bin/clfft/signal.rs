@@ -1,10 +1,11 @@
 //! Random input as a function of its place in a buffer. The device makes it for itself, and the
 //! reference works it out again, so that it never has to be stored or read back.
 
+use num_complex::Complex64;
 use rayon::prelude::*;
 
-use crate::case::job::{Job, Place, Side};
-use crate::case::{Scalar, Variant};
+use crate::case::workload::{ScalarPlace, SideLayout, Workload};
+use crate::case::{CaseVariant, Scalar};
 
 /// The SplitMix64 generator's output for step `index`. `engine/helpers.cl` has the same.
 fn mix(index: u64) -> u64 {
@@ -26,28 +27,28 @@ pub struct Silence {
 
 /// The contents of one buffer: uniform in [-1, 1), and exact in its scalar type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Signal {
+pub struct TestSignal {
     pub scalar: Scalar,
     pub count: u64,
     pub seed: u64,
     pub silence: Option<Silence>,
 }
 
-impl Signal {
-    pub fn input(job: &Job, plane: usize) -> Self {
-        let (side, n) = (&job.input, job.case.lengths[0]);
-        let rows_are_plain = !job.case.has(Variant::Columns) && side.offset == 0;
-        let silence = (side.hermitian && rows_are_plain && n > 2).then(|| {
-            let width = 2 - u64::from(side.planar);
+impl TestSignal {
+    pub fn input(workload: &Workload, plane: usize) -> Self {
+        let (side, n) = (&workload.input, workload.case.lengths[0]);
+        let rows_are_plain = !workload.case.has(CaseVariant::Columns) && side.offset == 0;
+        let silence = (side.values.is_hermitian() && rows_are_plain && n > 2).then(|| {
+            let width = side.values.width();
             let pitch = side.strides.get(1).unwrap_or(&side.distance) * width;
             Silence { pitch, width, nyquist: if n % 2 == 0 { n / 2 * width } else { 0 } }
         });
-        Self { silence, ..Self::noise(job, side, plane) }
+        Self { silence, ..Self::noise(workload, side, plane) }
     }
 
-    pub fn noise(job: &Job, side: &Side, plane: usize) -> Self {
+    pub fn noise(workload: &Workload, side: &SideLayout, plane: usize) -> Self {
         let seed = (plane as u64) << 56;
-        Self { scalar: job.case.scalar, count: side.scalars, seed, silence: None }
+        Self { scalar: workload.case.scalar, count: side.scalars, seed, silence: None }
     }
 
     pub fn at(&self, index: u64) -> f64 {
@@ -70,21 +71,24 @@ impl Signal {
     }
 }
 
-/// A job's whole input.
-pub struct Input<'a> {
-    side: &'a Side,
-    planes: [Signal; 2],
+/// A workload's whole input.
+pub struct WholeInput<'a> {
+    side: &'a SideLayout,
+    planes: [TestSignal; 2],
 }
 
-impl<'a> Input<'a> {
-    pub fn of(job: &'a Job) -> Self {
-        Self { side: &job.input, planes: [0, 1].map(|plane| Signal::input(job, plane)) }
+impl<'a> WholeInput<'a> {
+    pub fn of(workload: &'a Workload) -> Self {
+        Self {
+            side: &workload.input,
+            planes: [0, 1].map(|plane| TestSignal::input(workload, plane)),
+        }
     }
 
-    pub fn element(&self, element: u64) -> [f64; 2] {
-        let value = |(plane, index): Place| self.planes[plane].at(index);
-        let (re, im) = self.side.places(element);
-        [value(re), im.map_or(0.0, value)]
+    pub fn element(&self, element: u64) -> Complex64 {
+        let value = |place: ScalarPlace| self.planes[place.plane].at(place.index);
+        let imaginary = self.side.imaginary_part(element).map_or(0.0, value);
+        Complex64::new(value(self.side.real_part(element)), imaginary)
     }
 }
 
@@ -111,7 +115,7 @@ mod tests {
 
     #[test]
     fn values_are_uniform_and_exact_in_their_type() {
-        let signal = Signal { scalar: Scalar::F32, count: 0, seed: 0, silence: None };
+        let signal = TestSignal { scalar: Scalar::F32, count: 0, seed: 0, silence: None };
         let values: Vec<f64> = (0..100_000).map(|index| signal.at(index)).collect();
         assert!(values.iter().all(|&x| (-1.0..1.0).contains(&x) && f64::from(x as f32) == x));
         let moment = |power| values.iter().map(|x| x.powi(power)).sum::<f64>() / 1e5;

@@ -1,21 +1,26 @@
 //! The `tune` command: times the kernels that the planner could have chosen, beside what its cost
 //! model predicts for them. The models' constants are fitted to this output.
 
-use std::io::{self, Read, Write};
-use std::process::{Command, Stdio};
+use std::io::Write;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use clFFT::planner::{self, Schedule};
 use clFFT::runtime::{Baked, Context, Device, QueueInfo, Request};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, to_value};
 
-use crate::case::job::Job;
+use crate::case::Case;
 use crate::case::selection::Selection;
-use crate::device::Choice;
+use crate::case::workload::Workload;
+use crate::device::DeviceChoice;
 use crate::engine::clfft::Clfft;
 use crate::engine::opencl::OpenCl;
-use crate::engine::{Buffers, Direction, Transform};
-use crate::measure::Run;
+use crate::engine::{Engine, Memory, Runnable, TransformDirection, WorkloadBuffers};
+use crate::measure::Runner;
+use crate::output::{self, Content};
+use crate::pool::{PoolArgs, Worker, WorkerPool, protocol, side_by_side};
 
 /// Choices of each launch that the sample is drawn from.
 const CHOICES: usize = 64;
@@ -23,46 +28,81 @@ const CHOICES: usize = 64;
 const WIDEST_GAP: f64 = 1.7;
 
 #[derive(Debug, clap::Args)]
-pub struct Options {
+pub struct TuneArgs {
     #[command(flatten)]
     cases: Selection,
     #[command(flatten)]
-    device: Choice,
+    device: DeviceChoice,
     /// Schedules to try for each case
     #[arg(short = 'n', long, default_value_t = 12)]
     count: usize,
     /// The least length of each of a kernel's five timings
     #[arg(long, value_name = "MS", default_value_t = 1)]
     millis: u64,
-    /// Take this core's share of the kernels, and time them when standard input ends
-    #[arg(long, hide = true)]
-    share: Option<usize>,
+    /// Write the CSV here, and not to standard output
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    #[command(flatten)]
+    pool: PoolArgs,
+}
+
+/// The kernels of one case that one of several workers takes: every `workers`th, from `first` on.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Portion {
+    case: Case,
+    schedules: usize,
+    first: usize,
+    workers: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+enum TuneRequest {
+    /// Compile the kernels now, for a later `Time`. Gives `()`.
+    Compile(Portion),
+    /// Gives a `KernelTime` for each kernel, from timings of at least this length.
+    Time(Portion, Duration),
+    /// Free the buffers. Gives `()`.
+    Release,
+}
+
+/// A line of the CSV.
+#[derive(Serialize, Deserialize)]
+struct KernelTime {
+    case: Case,
+    ranks: String,
+    cycles: String,
+    us: String,
+    launch: String,
+    profiles: String,
 }
 
 /// A schedule of one launch, and the ranks of the whole schedules that have it.
-struct Trial {
+struct KernelTrial {
     schedule: Schedule,
     ranks: Vec<usize>,
 }
 
-struct Kernel(Baked, QueueInfo);
+struct BakedKernel {
+    baked: Baked,
+    queue: QueueInfo,
+}
 
-impl Transform for Kernel {
-    fn enqueue(&mut self, buffers: &Buffers, _: Direction) -> Result<()> {
-        let plain = Request::new(self.1, buffers.input[0], buffers.output[0]);
+impl Runnable for BakedKernel {
+    fn enqueue(&mut self, buffers: &WorkloadBuffers, _: TransformDirection) -> Result<()> {
+        let plain = Request::new(self.queue, buffers.input[0], buffers.output[0]);
         let (input, output, spectrum) = (buffers.input, buffers.output, buffers.input[0]);
-        // SAFETY: the buffers were reserved for the job, and a spectrum is no larger than they are.
-        unsafe { self.0.enqueue(&Request { input, output, spectrum, ..plain }) }?;
+        // SAFETY: the buffers were reserved for the workload, and a spectrum is no larger than they are.
+        unsafe { self.baked.enqueue(&Request { input, output, spectrum, ..plain }) }?;
         Ok(())
     }
 }
 
 /// The launches of `count` schedules, which lie ever further apart down the ranking.
-fn trials(mut ranked: Vec<Schedule>, count: usize) -> Vec<Trial> {
+fn trials(mut ranked: Vec<Schedule>, count: usize) -> Vec<KernelTrial> {
     let best = ranked[0].cycles();
     ranked.retain(|schedule| schedule.cycles() <= WIDEST_GAP * best);
     let spare = ranked.len().saturating_sub(count);
-    let mut trials: Vec<Trial> = Vec::new();
+    let mut trials: Vec<KernelTrial> = Vec::new();
     for rank in (0..count.min(ranked.len())).map(|i| i + spare * i.pow(3) / count.pow(3)) {
         for launch in &ranked[rank].launches {
             match trials.iter_mut().find(|trial| trial.schedule.launches[0] == *launch) {
@@ -70,7 +110,7 @@ fn trials(mut ranked: Vec<Schedule>, count: usize) -> Vec<Trial> {
                 None => {
                     let schedule =
                         Schedule { launches: vec![launch.clone()], ..ranked[rank].clone() };
-                    trials.push(Trial { schedule, ranks: vec![rank] });
+                    trials.push(KernelTrial { schedule, ranks: vec![rank] });
                 }
             }
         }
@@ -78,73 +118,135 @@ fn trials(mut ranked: Vec<Schedule>, count: usize) -> Vec<Trial> {
     trials
 }
 
-/// Some drivers compile only one program at a time in a process. So a process for each core
-/// compiles its share, and once all are ready they take turns on the device.
-fn share_out(out: &mut dyn Write) -> Result<()> {
-    let start = |share: usize| {
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(std::env::args_os().skip(1)).arg(format!("--share={share}"));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
+/// All workers compile their portions at once, and then take turns on the device.
+pub fn run(args: &TuneArgs, out: &mut dyn Write) -> Result<()> {
+    let file = Content::KernelTimes.to(&args.csv);
+    output::vet(&file)?;
+    let device = args.device.find()?;
+    let mut entries = args.cases.entries(device.suite())?;
+    eprintln!("On {}", device.title());
+    entries.retain(|entry| {
+        let obstacle = device.obstacle_to(&Workload::new(&entry.case, device.fill()));
+        obstacle.inspect(|why| eprintln!("{} skipped: {why}", entry.case)).is_none()
+    });
+
+    let pool = WorkerPool::new(&args.pool, &device);
+    let hire = |_| pool.worker("tune-worker");
+    let mut workers = (0..pool.size).map(hire).collect::<Result<Vec<Worker>, _>>()?;
+    let portions = |worker: usize| {
+        (worker..).zip(&entries).map(|(turn, entry)| Portion {
+            case: entry.case.clone(),
+            schedules: args.count,
+            first: turn % pool.size,
+            workers: pool.size,
+        })
     };
-    let mut children = (0..crate::cores()).map(start).collect::<io::Result<Vec<_>>>()?;
-    for output in children.iter_mut().flat_map(|child| &mut child.stdout) {
-        output.read_exact(&mut [0]).context("a compiling process failed")?;
+    side_by_side(workers.iter_mut().enumerate(), |(index, worker)| {
+        // A failure here comes again, and is told, when the portion is timed.
+        portions(index).for_each(|portion| drop(worker.ask::<()>(&TuneRequest::Compile(portion))));
+    });
+
+    let (mut table, mut failures) = (csv::Writer::from_writer(Vec::new()), 0);
+    for (index, worker) in workers.iter_mut().enumerate() {
+        for portion in portions(index) {
+            let (case, least) = (portion.case.clone(), Duration::from_millis(args.millis));
+            match worker.ask::<Vec<KernelTime>>(&TuneRequest::Time(portion, least)) {
+                Ok(times) => times.iter().try_for_each(|time| table.serialize(time))?,
+                Err(failure) => {
+                    eprintln!("{case} {}: {}", failure.status, failure.why);
+                    failures += 1;
+                }
+            }
+        }
+        // A worker that dies of this has released its buffers too.
+        let _ = worker.ask::<()>(&TuneRequest::Release);
     }
-    writeln!(out, "case,ranks,cycles,us,launch,profiles")?;
-    for child in children {
-        let output = child.wait_with_output()?;
-        out.write_all(&output.stdout)?;
-        ensure!(output.status.success(), "a timing process failed");
+    let table = table.into_inner()?;
+    match file {
+        Some(file) => file.write(|| Ok(table))?,
+        None => out.write_all(&table)?,
     }
+    ensure!(failures == 0, "some kernels were not timed; the lines above say why");
     Ok(())
 }
 
-pub fn run(options: &Options, out: &mut dyn Write) -> Result<()> {
-    let Some(share) = options.share else { return share_out(out) };
-    let device = options.device.find()?;
-    let entries = options.cases.entries(device.suite())?;
-    let (envelope, fill) = (device.envelope()?, device.fill());
-    if share == 0 {
-        eprintln!("On {}", device.title());
-    }
-    let library = Clfft::ours(OpenCl::open(device)?)?;
-    let opencl = &library.opencl;
-    // SAFETY: all three are live for as long as `library`.
-    let (context, device, queue) = unsafe {
-        (
-            Context::retain(opencl.context.get())?,
-            Device::retain(opencl.device.id)?,
-            QueueInfo::of(opencl.queue.get())?,
-        )
-    };
-    let mut turns = (0..crate::cores()).cycle();
-    let mut ready = Vec::new();
-    for entry in entries {
-        let job = Job::new(&entry.case, fill);
-        opencl.helper("FILL", job.case.scalar, 1)?;
-        let problem = library.draft(&job)?.problem()?;
-        let all = trials(planner::candidates(&problem, &envelope, CHOICES)?, options.count);
-        for trial in all.into_iter().filter(|_| turns.next() == Some(share)) {
-            let baked = Baked::from_schedule(&context, &device, &problem, trial.schedule.clone());
-            ready.push((job.clone(), trial, baked));
-        }
-    }
-    writeln!(out)?;
-    io::copy(&mut io::stdin(), &mut io::sink())?;
+struct CompiledTrial {
+    trial: KernelTrial,
+    kernel: Result<BakedKernel>,
+}
 
-    let mut table = csv::Writer::from_writer(out);
-    for (job, Trial { schedule, ranks }, baked) in ready {
-        let (launch, text) = (&schedule.launches[0], schedule.to_string());
-        let least = Duration::from_millis(options.millis);
-        let time = || Run::new(&job, opencl, &mut Kernel(baked?, queue))?.time(least);
-        table.write_record([
-            job.case.to_string(),
-            format!("{ranks:?}"),
-            format!("{:.0}", launch.cycles),
-            time().map_or_else(|why| format!("{why:#}"), |timing| format!("{:.2}", timing.time_us)),
-            text.replace('\n', ";"),
-            format!("{} {:?}", launch.resident, launch.profiles),
-        ])?;
+struct Tuner {
+    compiled: Vec<(Portion, Vec<CompiledTrial>)>,
+    library: Clfft,
+}
+
+impl Tuner {
+    fn answer(&mut self, request: TuneRequest) -> Result<Value> {
+        match request {
+            TuneRequest::Compile(portion) => {
+                let trials = self.compile(&portion)?;
+                self.compiled.push((portion, trials));
+            }
+            TuneRequest::Time(portion, least) => return Ok(to_value(self.time(&portion, least)?)?),
+            TuneRequest::Release => self.library.opencl.release(),
+        }
+        Ok(Value::Null)
     }
-    Ok(table.flush()?)
+
+    fn workload(&self, portion: &Portion) -> Workload {
+        Workload::new(&portion.case, self.library.opencl.device.fill())
+    }
+
+    fn compile(&self, portion: &Portion) -> Result<Vec<CompiledTrial>> {
+        let opencl = &self.library.opencl;
+        // SAFETY: all three are live for as long as `library`.
+        let (context, device, queue) = unsafe {
+            (
+                Context::retain(opencl.context.get())?,
+                Device::retain(opencl.device.id)?,
+                QueueInfo::of(opencl.queue.get())?,
+            )
+        };
+        opencl.helper("FILL", portion.case.scalar, 1)?;
+        let problem = self.library.draft(&self.workload(portion))?.problem()?;
+        let envelope = clFFT::runtime::probed_envelope(&context, &device)?;
+        let all = trials(planner::candidates(&problem, &envelope, CHOICES)?, portion.schedules);
+        let compile = |trial: KernelTrial| {
+            let baked = Baked::from_schedule(&context, &device, &problem, trial.schedule.clone());
+            let kernel = baked.map(|baked| BakedKernel { baked, queue }).map_err(Into::into);
+            CompiledTrial { trial, kernel }
+        };
+        Ok(all.into_iter().skip(portion.first).step_by(portion.workers).map(compile).collect())
+    }
+
+    fn time(&mut self, portion: &Portion, least: Duration) -> Result<Vec<KernelTime>> {
+        let trials = match self.compiled.iter().position(|(known, _)| known == portion) {
+            Some(index) => self.compiled.swap_remove(index).1,
+            None => self.compile(portion)?,
+        };
+        let workload = self.workload(portion);
+        let time = |CompiledTrial { trial: KernelTrial { schedule, ranks }, kernel }| {
+            let launch = &schedule.launches[0];
+            let timing = kernel.and_then(|mut kernel| {
+                Runner::new(&workload, &self.library.opencl, &mut kernel)?.time(least)
+            });
+            KernelTime {
+                case: workload.case.clone(),
+                ranks: format!("{ranks:?}"),
+                cycles: format!("{:.0}", launch.cycles),
+                us: timing.map_or_else(|why| format!("{why:#}"), |t| format!("{:.2}", t.time_us)),
+                launch: schedule.to_string().replace('\n', ";"),
+                profiles: format!("{} {:?}", launch.resident, launch.profiles),
+            }
+        };
+        Ok(trials.into_iter().map(time).collect())
+    }
+}
+
+pub fn serve(device: &DeviceChoice) -> Result<()> {
+    let mut tuner = match device.find().and_then(OpenCl::open).and_then(Clfft::ours) {
+        Ok(library) => Tuner { compiled: Vec::new(), library },
+        Err(error) => return protocol::decline(error),
+    };
+    protocol::serve(&tuner.library.title(), |request| tuner.answer(request))
 }

@@ -4,19 +4,22 @@
 //! the cases are dealt to a few crews, each with a worker for every library. All workers make their
 //! plans at once; after that only one of them runs at any time.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Slot;
-use super::contender::Contender;
-use super::process::{Launcher, Worker, side_by_side};
-use super::worker::{self, Measurement, Request, Task};
+use super::assignment::{Assignment, Task};
+use super::roster::Roster;
+use super::server::{BenchRequest, Goal, Measurement};
+use crate::contender::Contender;
 use crate::measure::Expected;
-use crate::progress::Progress;
+use crate::pool::{Worker, side_by_side};
+use crate::progress::ProgressLog;
+use crate::record::{Failure, Record, Status};
 use crate::reference::error_bound;
-use crate::report::{Failure, Record, Status, figure};
+use crate::report::markdown::rounded;
 
 /// Peers promise less accuracy than we do, so a timed result is wrong only if it misses our bound
 /// by this factor. For halves it is still far below what any mistake gives.
@@ -25,30 +28,29 @@ const TOLERANCE: f64 = 50.0;
 /// Copies that differ in size by less than this share one timing.
 const SAME_SIZE: f64 = 0.02;
 
-/// The slots of one case, for each of several cases.
-type Share<'a> = Vec<&'a mut [Slot]>;
-
 struct Crew<'a> {
-    workers: Vec<Worker>,
-    cases: Share<'a>,
+    /// One for each library.
+    workers: BTreeMap<Contender, Worker>,
+    /// The assignments of each of its cases.
+    cases: Vec<&'a mut [Assignment]>,
 }
 
-/// With no `least` duration for a timing, nothing is timed, and the error must be within bounds.
 pub fn run(
-    slots: &mut [Slot],
-    launcher: &Launcher,
+    assignments: &mut [Assignment],
+    roster: &Roster,
     crews: usize,
-    least: Option<Duration>,
+    goal: Goal,
 ) -> Result<()> {
-    let mut crews = deal(slots, launcher, crews)?;
-    let expected = prepare(&mut crews, least.is_some());
-    let progress = Progress::new(crews.iter().map(|crew| crew.cases.len()).sum());
-    let mut referee = Referee { least, expected, copies: Vec::new() };
+    let mut crews = deal(assignments, roster, crews)?;
+    let expected = prepare(&mut crews, goal);
+    let progress = ProgressLog::new(crews.iter().map(|crew| crew.cases.len()).sum());
+    let mut referee = Referee { goal, expected, copies: Vec::new() };
     for Crew { workers, cases } in &mut crews {
         for case in cases {
-            for Slot { record, task } in case.iter_mut().filter(|slot| slot.is_open()) {
-                let worker =
-                    workers.iter_mut().find(|worker| worker.host == record.contender.host());
+            for Assignment { record, task } in
+                case.iter_mut().filter(|assignment| assignment.is_open())
+            {
+                let worker = workers.get_mut(&record.contender.library());
                 let worker = worker.expect("the crew has a worker for every library");
                 if let Err(failure) = referee.measure(worker, task, record) {
                     record.fail(failure);
@@ -57,22 +59,31 @@ pub fn run(
             }
             progress.step(&summary(case));
         }
-        workers.iter_mut().for_each(Worker::release_buffers);
+        for worker in workers.values_mut().filter(|worker| worker.is_running()) {
+            // A worker that dies of this has released its buffers too.
+            let _ = worker.ask::<()>(&BenchRequest::Release);
+        }
     }
     // Ending a process with a context takes a while, and would disturb a timing.
-    side_by_side(crews.into_iter().flat_map(|crew| crew.workers), drop);
+    side_by_side(crews.into_iter().flat_map(|crew| crew.workers.into_values()), drop);
     Ok(())
 }
 
-fn deal<'a>(slots: &'a mut [Slot], launcher: &Launcher, count: usize) -> Result<Vec<Crew<'a>>> {
+fn deal<'a>(
+    assignments: &'a mut [Assignment],
+    roster: &Roster,
+    count: usize,
+) -> Result<Vec<Crew<'a>>> {
     let mut crews: Vec<Crew> =
-        (0..count).map(|_| Crew { workers: Vec::new(), cases: Vec::new() }).collect();
-    for (index, case) in slots.chunk_by_mut(|a, b| a.record.is_same_case(&b.record)).enumerate() {
+        (0..count).map(|_| Crew { workers: BTreeMap::new(), cases: Vec::new() }).collect();
+    for (index, case) in
+        assignments.chunk_by_mut(|a, b| a.record.is_same_case(&b.record)).enumerate()
+    {
         let crew = &mut crews[index % count];
-        for host in case.iter().filter(|slot| slot.is_open()).map(|slot| slot.task.contender.host())
-        {
-            if crew.workers.iter().all(|worker| worker.host != host) {
-                crew.workers.push(launcher.worker(host, Vec::new())?);
+        for assignment in case.iter().filter(|assignment| assignment.is_open()) {
+            let library = assignment.task.contender.library();
+            if let btree_map::Entry::Vacant(vacancy) = crew.workers.entry(library) {
+                vacancy.insert(roster.worker(library)?);
             }
         }
         crew.cases.push(case);
@@ -81,52 +92,67 @@ fn deal<'a>(slots: &'a mut [Slot], launcher: &Launcher, count: usize) -> Result<
 }
 
 /// Has all plans made, and meanwhile works out what their results should be.
-fn prepare(crews: &mut [Crew], timed: bool) -> Vec<(Task, Expected)> {
+fn prepare(crews: &mut [Crew], goal: Goal) -> Vec<Expectation> {
     let mut to_check: Vec<Task> = Vec::new();
-    let mut shares: Vec<(&mut Worker, Vec<&mut Slot>)> = Vec::new();
+    let mut shares: Vec<(&mut Worker, Vec<&mut Assignment>)> = Vec::new();
     for Crew { workers, cases } in crews {
-        let mut open: Vec<&mut Slot> = cases.iter_mut().flat_map(|case| case.iter_mut()).collect();
-        open.retain(|slot| slot.is_open());
+        let mut open: Vec<&mut Assignment> =
+            cases.iter_mut().flat_map(|case| case.iter_mut()).collect();
+        open.retain(|assignment| assignment.is_open());
         let own_results = [Contender::Ours, Contender::Twin];
         to_check.extend(
             open.iter()
-                .map(|slot| slot.task.clone())
+                .map(|assignment| assignment.task.clone())
                 .filter(|t| own_results.contains(&t.contender)),
         );
-        for worker in workers {
-            let own =
-                open.extract_if(.., |slot| slot.task.contender.host() == worker.host).collect();
+        for (&library, worker) in workers {
+            let own = open
+                .extract_if(.., |assignment| assignment.task.contender.library() == library)
+                .collect();
             shares.push((worker, own));
         }
     }
-    let total = shares.iter().map(|(_, slots)| slots.len()).sum();
+    let total = shares.iter().map(|(_, assignments)| assignments.len()).sum();
     eprintln!("Making plans: {total} in all, {} at a time", shares.len());
     let made = AtomicUsize::new(0);
-    let make_plans = |(worker, slots): (&mut Worker, Vec<&mut Slot>)| {
-        for Slot { record, task } in slots {
+    let make_plans = |(worker, assignments): (&mut Worker, Vec<&mut Assignment>)| {
+        for Assignment { record, task } in assignments {
             let ahead = task.contender.plans_ahead();
-            let outcome =
-                if ahead { worker.ask(&Request::Prepare(task.clone())) } else { worker.start() };
+            let outcome = if ahead {
+                worker.ask(&BenchRequest::Prepare(task.clone()))
+            } else {
+                worker.start()
+            };
             outcome.unwrap_or_else(|failure| record.fail(failure));
             record.library.clone_from(&worker.title);
-            Progress::tick(made.fetch_add(1, Ordering::Relaxed) + 1, total);
+            ProgressLog::tick(made.fetch_add(1, Ordering::Relaxed) + 1, total);
         }
     };
     std::thread::scope(|scope| {
         scope.spawn(|| side_by_side(shares, make_plans));
         let expect = |task: Task| {
-            let job = task.job();
-            (task, Expected::new(&job, &worker::samples(&job, timed)))
+            let workload = task.workload();
+            Expectation { expected: Expected::new(&workload, &goal.samples(&workload)), task }
         };
         to_check.into_iter().map(expect).collect()
     })
 }
 
+struct Expectation {
+    task: Task,
+    expected: Expected,
+}
+
+struct TimedCopy {
+    in_place: bool,
+    bytes: f64,
+    time_us: f64,
+}
+
 struct Referee {
-    least: Option<Duration>,
-    expected: Vec<(Task, Expected)>,
-    /// Placement, bytes and microseconds of each copy timed so far.
-    copies: Vec<(bool, f64, f64)>,
+    goal: Goal,
+    expected: Vec<Expectation>,
+    copies: Vec<TimedCopy>,
 }
 
 impl Referee {
@@ -136,31 +162,37 @@ impl Referee {
         task: &Task,
         record: &mut Record,
     ) -> Result<(), Failure> {
-        let job = task.job();
-        let (is_copy, bytes) = (task.contender == Contender::Copy, job.moved_bytes() as f64);
-        let alike = |&&(in_place, timed_bytes, _): &&(bool, f64, f64)| {
-            is_copy && in_place == job.in_place && (bytes / timed_bytes - 1.0).abs() < SAME_SIZE
+        let workload = task.workload();
+        let (is_copy, bytes) = (task.contender == Contender::Copy, workload.moved_bytes() as f64);
+        let alike = |copy: &&TimedCopy| {
+            is_copy
+                && copy.in_place == workload.in_place
+                && (bytes / copy.bytes - 1.0).abs() < SAME_SIZE
         };
-        if let Some((_, timed_bytes, time_us)) = self.copies.iter().find(alike) {
-            record.time_us = Some(time_us * bytes / timed_bytes);
+        if let Some(copy) = self.copies.iter().find(alike) {
+            record.time_us = Some(copy.time_us * bytes / copy.bytes);
             return Ok(());
         }
 
         let Measurement { timing, readings, scratch_bytes } =
-            worker.ask(&Request::Measure(task.clone(), self.least))?;
+            worker.ask(&BenchRequest::Measure(task.clone(), self.goal))?;
         record.time_us = timing.map(|timing| timing.time_us);
         if is_copy {
-            self.copies.extend(record.time_us.map(|time_us| (job.in_place, bytes, time_us)));
+            self.copies.extend(record.time_us.map(|time_us| TimedCopy {
+                in_place: workload.in_place,
+                bytes,
+                time_us,
+            }));
             return Ok(());
         }
-        let same_job =
-            |(known, _): &&(Task, Expected)| known.case == task.case && known.batch == task.batch;
-        let (_, expected) =
-            self.expected.iter().find(same_job).expect("our library runs every job");
-        let error = expected.error(&readings);
+        let same =
+            |known: &&Expectation| known.task.case == task.case && known.task.batch == task.batch;
+        let known = self.expected.iter().find(same).expect("our library runs every workload");
+        let error = known.expected.error(&readings);
         record.host_us = timing.map(|timing| timing.host_us);
         (record.error, record.scratch_bytes) = (Some(error), scratch_bytes);
-        let allowed = error_bound(&job) * if self.least.is_some() { TOLERANCE } else { 1.0 };
+        let allowed =
+            error_bound(&workload) * if self.goal == Goal::Accuracy { 1.0 } else { TOLERANCE };
         if error > allowed {
             return Err(Failure::new(Status::Wrong, format!("the error is above {allowed:.1e}")));
         }
@@ -168,11 +200,12 @@ impl Referee {
     }
 }
 
-fn summary(case: &[Slot]) -> String {
-    let result = |Slot { record, .. }: &Slot| match (record.status, record.time_us) {
+fn summary(case: &[Assignment]) -> String {
+    let result = |Assignment { record, .. }: &Assignment| match (record.status, record.time_us) {
         (Status::Ok, Some(time_us)) => {
-            format!("  {} {} us", record.contender.label(), figure(time_us))
+            format!("  {} {} us", record.contender.label(), rounded(time_us))
         }
+        (Status::Unsupported, _) if record.contender == Contender::Ours => "  skipped".into(),
         (Status::Missing | Status::Unsupported, _) => String::new(),
         (status, _) => format!("  {} {status}", record.contender.label()),
     };

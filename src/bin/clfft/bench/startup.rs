@@ -3,53 +3,54 @@
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::Slot;
-use super::contender::Contender;
-use super::process::{Launcher, Worker, side_by_side};
-use super::worker::Request;
-use crate::progress::Progress;
-use crate::report::figure;
+use super::assignment::Assignment;
+use super::roster::Roster;
+use super::server::BenchRequest;
+use crate::contender::Contender;
+use crate::pool::{Worker, side_by_side};
+use crate::progress::ProgressLog;
+use crate::report::markdown::rounded;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cache {
+pub enum CacheState {
     Cold,
     /// Our library's own cache holds what an earlier process left there.
     Warm,
 }
 
-/// Waves of `width` processes open their contexts together, and are then timed one by one.
-pub fn run(slots: &mut [Slot], launcher: &Launcher, width: usize, cache: Cache) -> Result<()> {
-    let takes_part = |slot: &&mut Slot| match slot.task.contender {
+/// Waves of processes open their contexts together, and are then timed one by one.
+pub fn run(assignments: &mut [Assignment], roster: &Roster, cache: CacheState) -> Result<()> {
+    let takes_part = |assignment: &&mut Assignment| match assignment.task.contender {
         Contender::Ours | Contender::Baseline | Contender::Portable => true,
-        other => cache == Cache::Cold && other.host() == other,
+        other => cache == CacheState::Cold && other.library() == other,
     };
-    let mut slots: Vec<&mut Slot> =
-        slots.iter_mut().filter(|s| s.is_open()).filter(takes_part).collect();
-    let progress = Progress::new(slots.len());
-    for wave in slots.chunks_mut(width) {
+    let mut assignments: Vec<&mut Assignment> =
+        assignments.iter_mut().filter(|s| s.is_open()).filter(takes_part).collect();
+    let progress = ProgressLog::new(assignments.len());
+    for wave in assignments.chunks_mut(roster.pool.size) {
         let folders = wave.iter().map(|_| TempDir::new()).collect::<Result<Vec<_>, _>>()?;
         let fresh_workers = |round: &str| -> Result<Vec<Worker>> {
-            let hire = |(slot, folder): (&&mut Slot, _)| {
-                isolated(launcher, slot.task.contender, folder, round, cache)
+            let hire = |(assignment, folder): (&&mut Assignment, _)| {
+                isolated(roster, assignment.task.contender, folder, round, cache)
             };
             wave.iter().zip(&folders).map(hire).collect()
         };
-        if cache == Cache::Warm {
+        if cache == CacheState::Warm {
             let earlier = fresh_workers("earlier")?.into_iter().zip(wave.iter());
             // A failure here comes again, and is recorded, in the timed round.
-            side_by_side(earlier, |(mut worker, slot)| {
-                worker.ask::<f64>(&Request::Start(slot.task.clone()))
+            side_by_side(earlier, |(mut worker, assignment)| {
+                worker.ask::<f64>(&BenchRequest::Start(assignment.task.clone()))
             });
         }
         let mut workers = fresh_workers("timed")?;
         side_by_side(&mut workers, Worker::start);
-        for (worker, Slot { record, task }) in
-            workers.iter_mut().zip(wave.iter_mut().map(|slot| &mut **slot))
+        for (worker, Assignment { record, task }) in
+            workers.iter_mut().zip(wave.iter_mut().map(|assignment| &mut **assignment))
         {
-            let outcome = worker.ask::<f64>(&Request::Start(task.clone()));
+            let outcome = worker.ask::<f64>(&BenchRequest::Start(task.clone()));
             let result =
-                outcome.as_ref().map_or_else(|f| f.status.to_string(), |&ms| figure(ms) + " ms");
-            let name = if cache == Cache::Cold { "cold" } else { "warm" };
+                outcome.as_ref().map_or_else(|f| f.status.to_string(), |&ms| rounded(ms) + " ms");
+            let name = if cache == CacheState::Cold { "cold" } else { "warm" };
             progress.step(&format!(
                 "{}  {} {name} {result}",
                 record.case,
@@ -57,8 +58,8 @@ pub fn run(slots: &mut [Slot], launcher: &Launcher, width: usize, cache: Cache) 
             ));
             record.library.clone_from(&worker.title);
             match (outcome, cache) {
-                (Ok(ms), Cache::Cold) => record.cold_ms = Some(ms),
-                (Ok(ms), Cache::Warm) => record.warm_ms = Some(ms),
+                (Ok(ms), CacheState::Cold) => record.cold_ms = Some(ms),
+                (Ok(ms), CacheState::Warm) => record.warm_ms = Some(ms),
                 (Err(failure), _) => record.fail(failure),
             }
         }
@@ -70,21 +71,21 @@ pub fn run(slots: &mut [Slot], launcher: &Launcher, width: usize, cache: Cache) 
 /// A worker that gets no help from the driver's own cache of compiled programs. NVIDIA's binaries
 /// are only PTX, so there a warm cache includes the machine code that the driver made of them.
 fn isolated(
-    launcher: &Launcher,
-    host: Contender,
+    roster: &Roster,
+    library: Contender,
     folder: &TempDir,
     round: &str,
-    cache: Cache,
+    cache: CacheState,
 ) -> Result<Worker> {
-    let environment = vec![
-        match cache {
-            Cache::Cold => ("CUDA_CACHE_DISABLE", Some("1".into())),
-            Cache::Warm => ("CUDA_CACHE_PATH", Some(folder.path().join("cuda").into())),
-        },
-        ("MESA_SHADER_CACHE_DISABLE", Some("true".into())),
-        ("NEO_CACHE_PERSISTENT", Some("0".into())),
-        ("POCL_CACHE_DIR", Some(folder.path().join(round).into())),
-        ("CLFFT_CACHE_PATH", (cache == Cache::Warm).then(|| folder.path().join("clfft").into())),
-    ];
-    Ok(launcher.worker(host, environment)?)
+    let mut worker = roster.worker(library)?;
+    let (command, within) = (&mut worker.command, |name| folder.path().join(name));
+    command.env("MESA_SHADER_CACHE_DISABLE", "true").env("NEO_CACHE_PERSISTENT", "0");
+    command.env("POCL_CACHE_DIR", within(round));
+    match cache {
+        CacheState::Cold => command.env("CUDA_CACHE_DISABLE", "1").env_remove("CLFFT_CACHE_PATH"),
+        CacheState::Warm => {
+            command.env("CUDA_CACHE_PATH", within("cuda")).env("CLFFT_CACHE_PATH", within("clfft"))
+        }
+    };
+    Ok(worker)
 }

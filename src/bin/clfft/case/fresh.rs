@@ -4,18 +4,19 @@ use anyhow::{Context, Result};
 use clFFT::planner::numbers::largest_prime_factor;
 use fastrand::Rng;
 
-use super::list::{Entry, groups};
-use super::{Case, Kind, is_smooth, seeded};
+use super::list::{GroupedCase, groups};
+use super::{Case, CaseKind, is_smooth, seeded};
 
 /// Draws before a group is taken to have no unused size left.
 const ATTEMPTS: usize = 1000;
 
 /// `per_group` new cases for each group of `listed`. The same seed gives the same cases.
-pub fn near(listed: &[Entry], per_group: usize, seed: &str) -> Result<Vec<Entry>> {
+pub fn near(listed: &[GroupedCase], per_group: usize, seed: &str) -> Result<Vec<GroupedCase>> {
     let mut random = seeded(seed);
-    let mut fresh: Vec<Entry> = Vec::new();
+    let mut fresh: Vec<GroupedCase> = Vec::new();
     for group in groups(listed) {
-        let models: Vec<&Entry> = listed.iter().filter(|entry| entry.group == group).collect();
+        let models: Vec<&GroupedCase> =
+            listed.iter().filter(|entry| entry.group == group).collect();
         for _ in 0..per_group {
             let unused = |case: &Case| listed.iter().chain(&fresh).all(|entry| entry.case != *case);
             let mut draws = (0..ATTEMPTS).map(|_| {
@@ -29,14 +30,14 @@ pub fn near(listed: &[Entry], per_group: usize, seed: &str) -> Result<Vec<Entry>
                     )
                 },
             )?;
-            fresh.push(Entry { group: group.into(), case });
+            fresh.push(GroupedCase { group: group.into(), case });
         }
     }
     Ok(fresh)
 }
 
 fn resembling(model: &Case, random: &mut Rng) -> Case {
-    let halved = matches!(model.kind, Kind::R2c | Kind::C2r);
+    let halved = matches!(model.kind, CaseKind::R2c | CaseKind::C2r);
     let lengths = model.lengths.iter().enumerate();
     let lengths = lengths.map(|(axis, &n)| length_like(n, halved && axis == 0, random)).collect();
     Case { lengths, ..model.clone() }
@@ -76,13 +77,13 @@ mod tests {
         assert_eq!(fresh.len(), 40);
         assert_eq!(fresh, near(&listed, 5, "abc").unwrap());
         assert_ne!(fresh, near(&listed, 5, "abd").unwrap());
-        for Entry { group, case } in &fresh {
+        for GroupedCase { group, case } in &fresh {
             assert!(listed.iter().all(|entry| entry.case != *case), "{case} is listed");
             let largest = largest_prime_factor(case.points());
             assert_eq!(group == "prime", largest > 13, "{case} in {group}");
             assert_eq!(group == "prime", largest == case.points(), "{case} in {group}");
             let model =
-                |entry: &Entry| Case { lengths: case.lengths.clone(), ..entry.case.clone() };
+                |entry: &GroupedCase| Case { lengths: case.lengths.clone(), ..entry.case.clone() };
             assert!(listed.iter().any(|entry| entry.group == *group && model(entry) == *case));
         }
     }

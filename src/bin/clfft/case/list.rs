@@ -14,13 +14,13 @@ pub const UNGROUPED: &str = "named";
 const CELL_MARKS: [char; 3] = [',', ';', '"'];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct GroupedCase {
     pub group: String,
     pub case: Case,
 }
 
 /// Each line is a group's name and its cases, or only cases. `#` starts a comment.
-pub fn parse(text: &str) -> Result<Vec<Entry>> {
+pub fn parse(text: &str) -> Result<Vec<GroupedCase>> {
     let mut entries = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         entries.extend(parse_line(line).with_context(|| format!("line {number}"))?);
@@ -29,7 +29,7 @@ pub fn parse(text: &str) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn parse_line(line: &str) -> Result<Vec<Entry>> {
+fn parse_line(line: &str) -> Result<Vec<GroupedCase>> {
     let line = line.split('#').next().unwrap_or_default();
     text::ensure_legible(line)?;
     let mut words = words(line).peekable();
@@ -48,8 +48,8 @@ fn parse_line(line: &str) -> Result<Vec<Entry>> {
     words.map(|word| entry(name, word)).collect()
 }
 
-fn entry(group: &str, case: &str) -> Result<Entry> {
-    Ok(Entry { group: group.into(), case: case.parse()? })
+fn entry(group: &str, case: &str) -> Result<GroupedCase> {
+    Ok(GroupedCase { group: group.into(), case: case.parse()? })
 }
 
 /// Spaces part words. So do the marks of cells, except inside a group's name.
@@ -75,7 +75,7 @@ pub fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     names.filter(|name| seen.insert(*name)).collect()
 }
 
-pub fn groups(entries: &[Entry]) -> Vec<&str> {
+pub fn groups(entries: &[GroupedCase]) -> Vec<&str> {
     distinct(entries.iter().map(|entry| entry.group.as_str()))
 }
 
@@ -83,7 +83,7 @@ pub fn groups(entries: &[Entry]) -> Vec<&str> {
 mod tests {
     use super::*;
 
-    fn read(bytes: &[u8]) -> Result<Vec<Entry>> {
+    fn read(bytes: &[u8]) -> Result<Vec<GroupedCase>> {
         parse(&text::decode(bytes)?)
     }
 

@@ -4,21 +4,21 @@ use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
-use super::job::Job;
-use super::list::Entry;
-use super::trig::{Trig, TrigType, Wave};
-use super::{Batch, Case, Kind, Scalar, Size, Variant, is_smooth, seeded};
+use super::list::GroupedCase;
+use super::trig::{TrigKind, TrigType, Wave};
+use super::workload::Workload;
+use super::{Batch, Case, CaseKind, CaseVariant, Scalar, Size, is_smooth, seeded};
 
 /// How one group's cases are drawn. The entries of each list are equally likely.
 pub struct Mix {
     pub group: &'static str,
-    kinds: &'static [Kind],
+    kinds: &'static [CaseKind],
     scalars: &'static [Scalar],
     classes: &'static [LengthClass],
     /// The longest axis of a case with one, two and three of them.
     longest: [u64; 3],
     batches: &'static [Batch],
-    variants: &'static [Variant],
+    variants: &'static [CaseVariant],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ const fn mebibytes(count: u64) -> Batch {
 
 const BULK: Mix = Mix {
     group: "",
-    kinds: &[Kind::C2c, Kind::C2c, Kind::R2c, Kind::C2r],
+    kinds: &[CaseKind::C2c, CaseKind::C2c, CaseKind::R2c, CaseKind::C2r],
     scalars: &[Scalar::F32, Scalar::F32, Scalar::F64],
     classes: &[PowerOfTwo, Smooth, Smooth],
     longest: [2_000_000, 2000, 160],
@@ -56,7 +56,12 @@ pub const WIDE: [Mix; 7] = [
     Mix { group: "large", batches: &[mebibytes(256)], ..BULK },
     Mix { group: "awkward", classes: &[Any], ..BULK },
     Mix { group: "awkward-one", classes: &[Any], ..SINGLE },
-    Mix { group: "inplace", kinds: &[Kind::R2c, Kind::C2r], variants: &[Variant::InPlace], ..BULK },
+    Mix {
+        group: "inplace",
+        kinds: &[CaseKind::R2c, CaseKind::C2r],
+        variants: &[CaseVariant::InPlace],
+        ..BULK
+    },
 ];
 
 const EXTENDED: Mix =
@@ -67,7 +72,7 @@ macro_rules! trig {
     ($group:literal, $wave:ident, $number:ident) => {
         Mix {
             group: $group,
-            kinds: &[Kind::Trig(Trig { wave: Wave::$wave, number: TrigType::$number })],
+            kinds: &[CaseKind::Trig(TrigKind { wave: Wave::$wave, number: TrigType::$number })],
             classes: &[PowerOfTwo, Smooth, Any],
             ..EXTENDED
         }
@@ -83,12 +88,12 @@ pub const EXTENSIONS: [Mix; 12] = [
     trig!("dst2", Sine, II),
     trig!("dst3", Sine, III),
     trig!("dst4", Sine, IV),
-    Mix { group: "conv", kinds: &[Kind::Convolution], ..EXTENDED },
-    Mix { group: "rconv", kinds: &[Kind::RealConvolution], ..EXTENDED },
+    Mix { group: "conv", kinds: &[CaseKind::Convolution], ..EXTENDED },
+    Mix { group: "rconv", kinds: &[CaseKind::RealConvolution], ..EXTENDED },
     Mix {
         group: "zeropad",
-        kinds: &[Kind::C2c, Kind::C2c, Kind::Convolution, Kind::RealConvolution],
-        variants: &[Variant::ZeroPad],
+        kinds: &[CaseKind::C2c, CaseKind::C2c, CaseKind::Convolution, CaseKind::RealConvolution],
+        variants: &[CaseVariant::ZeroPad],
         ..EXTENDED
     },
     Mix { group: "half", scalars: &[Scalar::F16], ..EXTENDED },
@@ -96,11 +101,11 @@ pub const EXTENSIONS: [Mix; 12] = [
 
 impl Mix {
     /// `count` different cases. A larger count gives the same ones first.
-    pub fn draw(&self, count: usize, seed: &str) -> Vec<Entry> {
+    pub fn draw(&self, count: usize, seed: &str) -> Vec<GroupedCase> {
         let mut random = seeded(&format!("{seed}/{}", self.group));
         let mut entries = Vec::new();
         while entries.len() < count {
-            let entry = Entry { group: self.group.into(), case: self.case(&mut random) };
+            let entry = GroupedCase { group: self.group.into(), case: self.case(&mut random) };
             if fits_its_input(&entry.case) && !entries.contains(&entry) {
                 entries.push(entry);
             }
@@ -116,7 +121,7 @@ impl Mix {
             let drawn = class.draw(&range, random);
             // The convenient lengths of a DCT or DST are those with a convenient period.
             match kind {
-                Kind::Trig(trig) if class != Any => 2 * drawn - trig.period(drawn) / 2,
+                CaseKind::Trig(trig) if class != Any => 2 * drawn - trig.period(drawn) / 2,
                 _ => drawn,
             }
         };
@@ -148,7 +153,7 @@ fn pick<T: Copy>(list: &[T], random: &mut Rng) -> T {
 
 fn fits_its_input(case: &Case) -> bool {
     let Batch::Fill(Size(bytes)) = case.batch else { return true };
-    let one = Job::with_batch(case, 1);
+    let one = Workload::with_batch(case, 1);
     one.buffer_bytes(&one.input) <= bytes
 }
 
@@ -171,8 +176,8 @@ mod tests {
     #[test]
     fn the_wide_mix_has_its_stated_shares() {
         let all = cases(&WIDE, |group| group != "inplace");
-        assert_share(&all, 0.5, |case| case.kind == Kind::C2c);
-        assert_share(&all, 0.25, |case| case.kind == Kind::C2r);
+        assert_share(&all, 0.5, |case| case.kind == CaseKind::C2c);
+        assert_share(&all, 0.25, |case| case.kind == CaseKind::C2r);
         assert_share(&all, 1.0 / 3.0, |case| case.scalar == Scalar::F64);
         assert_share(&all, 0.5, |case| case.lengths.len() == 1);
         assert_share(&all, 0.25, |case| case.lengths.len() == 3);

@@ -1,12 +1,12 @@
 //! A transform as people name it: `KIND:PRECISION:LENGTHS[:BATCH][+VARIANT...]`.
 
 mod fresh;
-pub mod job;
 pub mod list;
 mod mix;
 pub mod selection;
 pub mod suite;
 pub mod trig;
+pub mod workload;
 
 use std::fmt;
 use std::str::FromStr;
@@ -14,7 +14,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use trig::{Trig, TrigType, Wave};
+use trig::{TrigKind, TrigType, Wave};
 
 /// Keeps every size and index that follows from a case far inside 64 bits.
 const MOST_POINTS: u64 = 1 << 40;
@@ -22,34 +22,34 @@ const MOST_POINTS: u64 = 1 << 40;
 const SIZE_UNITS: [(&str, u64); 3] = [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum CaseKind {
     C2c,
     R2c,
     C2r,
     Convolution,
     RealConvolution,
-    Trig(Trig),
+    Trig(TrigKind),
 }
 
-const KINDS: [(&str, Kind); 13] = [
-    ("c2c", Kind::C2c),
-    ("r2c", Kind::R2c),
-    ("c2r", Kind::C2r),
-    ("conv", Kind::Convolution),
-    ("rconv", Kind::RealConvolution),
-    ("dct1", Kind::trig(Wave::Cosine, TrigType::I)),
-    ("dct2", Kind::trig(Wave::Cosine, TrigType::II)),
-    ("dct3", Kind::trig(Wave::Cosine, TrigType::III)),
-    ("dct4", Kind::trig(Wave::Cosine, TrigType::IV)),
-    ("dst1", Kind::trig(Wave::Sine, TrigType::I)),
-    ("dst2", Kind::trig(Wave::Sine, TrigType::II)),
-    ("dst3", Kind::trig(Wave::Sine, TrigType::III)),
-    ("dst4", Kind::trig(Wave::Sine, TrigType::IV)),
+const KINDS: [(&str, CaseKind); 13] = [
+    ("c2c", CaseKind::C2c),
+    ("r2c", CaseKind::R2c),
+    ("c2r", CaseKind::C2r),
+    ("conv", CaseKind::Convolution),
+    ("rconv", CaseKind::RealConvolution),
+    ("dct1", CaseKind::trig(Wave::Cosine, TrigType::I)),
+    ("dct2", CaseKind::trig(Wave::Cosine, TrigType::II)),
+    ("dct3", CaseKind::trig(Wave::Cosine, TrigType::III)),
+    ("dct4", CaseKind::trig(Wave::Cosine, TrigType::IV)),
+    ("dst1", CaseKind::trig(Wave::Sine, TrigType::I)),
+    ("dst2", CaseKind::trig(Wave::Sine, TrigType::II)),
+    ("dst3", CaseKind::trig(Wave::Sine, TrigType::III)),
+    ("dst4", CaseKind::trig(Wave::Sine, TrigType::IV)),
 ];
 
-impl Kind {
+impl CaseKind {
     const fn trig(wave: Wave, number: TrigType) -> Self {
-        Self::Trig(Trig { wave, number })
+        Self::Trig(TrigKind { wave, number })
     }
 
     pub fn convolves(self) -> bool {
@@ -96,7 +96,7 @@ impl Scalar {
 
 /// A departure from packed, interleaved data in the kind's usual placement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Variant {
+pub enum CaseVariant {
     Planar,
     Pitched,
     Apart,
@@ -107,15 +107,15 @@ pub enum Variant {
     ZeroPad,
 }
 
-const VARIANTS: [(&str, Variant); 8] = [
-    ("planar", Variant::Planar),
-    ("pitched", Variant::Pitched),
-    ("apart", Variant::Apart),
-    ("inplace", Variant::InPlace),
-    ("columns", Variant::Columns),
-    ("callbacks", Variant::Callbacks),
-    ("offset", Variant::Offset),
-    ("zeropad", Variant::ZeroPad),
+const VARIANTS: [(&str, CaseVariant); 8] = [
+    ("planar", CaseVariant::Planar),
+    ("pitched", CaseVariant::Pitched),
+    ("apart", CaseVariant::Apart),
+    ("inplace", CaseVariant::InPlace),
+    ("columns", CaseVariant::Columns),
+    ("callbacks", CaseVariant::Callbacks),
+    ("offset", CaseVariant::Offset),
+    ("zeropad", CaseVariant::ZeroPad),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,22 +133,29 @@ pub struct Size(pub u64);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Case {
-    pub kind: Kind,
+    pub kind: CaseKind,
     pub scalar: Scalar,
     /// Fastest axis first.
     pub lengths: Vec<u64>,
     pub batch: Batch,
     /// Sorted, without repeats.
-    pub variants: Vec<Variant>,
+    pub variants: Vec<CaseVariant>,
 }
 
 impl Case {
-    pub fn has(&self, variant: Variant) -> bool {
+    pub fn has(&self, variant: CaseVariant) -> bool {
         self.variants.contains(&variant)
     }
 
     pub fn points(&self) -> u64 {
         self.lengths.iter().product()
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        match self.kind {
+            CaseKind::C2c => !self.has(CaseVariant::Apart) && !self.has(CaseVariant::ZeroPad),
+            _ => self.has(CaseVariant::InPlace),
+        }
     }
 
     /// The same transform without its variants.
@@ -158,10 +165,10 @@ impl Case {
 
     /// Whether it takes more than `clFFT.h`.
     pub fn needs_extensions(&self) -> bool {
-        !matches!(self.kind, Kind::C2c | Kind::R2c | Kind::C2r)
+        !matches!(self.kind, CaseKind::C2c | CaseKind::R2c | CaseKind::C2r)
             || self.scalar == Scalar::F16
-            || self.has(Variant::Offset)
-            || self.has(Variant::ZeroPad)
+            || self.has(CaseVariant::Offset)
+            || self.has(CaseVariant::ZeroPad)
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -193,13 +200,13 @@ impl Case {
         let batch = if let Batch::Count(count) = self.batch { count } else { 1 };
         let points = self.lengths.iter().fold(batch, |product, &n| product.saturating_mul(n));
         ensure!(points <= MOST_POINTS, "a case has at most 2^40 points, its batch included");
-        let is_dct1 = self.kind == Kind::trig(Wave::Cosine, TrigType::I);
+        let is_dct1 = self.kind == CaseKind::trig(Wave::Cosine, TrigType::I);
         ensure!(!is_dct1 || !self.lengths.contains(&1), "dct1 needs lengths from 2 up");
         Ok(())
     }
 
-    fn check_variant(&self, variant: Variant) -> Result<()> {
-        use {Kind::*, Variant::*};
+    fn check_variant(&self, variant: CaseVariant) -> Result<()> {
+        use {CaseKind::*, CaseVariant::*};
         let (fits, needs) = match variant {
             Planar => (!matches!(self.kind, RealConvolution | Trig(_)), "a complex side"),
             Apart => (self.kind == C2c, "c2c; the other kinds are out of place already"),

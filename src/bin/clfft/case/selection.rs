@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::fresh;
-use super::list::{self, Entry, UNGROUPED};
+use super::list::{self, GroupedCase, UNGROUPED};
 use super::suite::{SUITES, Suite};
 use crate::text;
 
@@ -26,7 +26,7 @@ pub struct Selection {
 
 impl Selection {
     /// No words mean the suite `default`, whose groups also come before those of other suites.
-    pub fn entries(&self, default: &'static Suite) -> Result<Vec<Entry>> {
+    pub fn entries(&self, default: &'static Suite) -> Result<Vec<GroupedCase>> {
         let count = |suite: &Suite| self.per_group.map_or(suite.per_group, usize::from);
         let (mut listed, mut drawn) = (Vec::new(), Vec::new());
         if self.words.is_empty() {
@@ -53,7 +53,7 @@ impl Selection {
             listed = fresh::near(&listed, count(default), seed)?;
         }
         let most = self.per_group.map_or(usize::MAX, usize::from);
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut entries: Vec<GroupedCase> = Vec::new();
         for entry in listed.into_iter().chain(drawn) {
             let earlier = entries.iter().filter(|other| other.group == entry.group);
             if earlier.count() < most && !entries.contains(&entry) {
@@ -65,7 +65,7 @@ impl Selection {
 }
 
 /// The suite that `word` names, or whose group it names, and the cases meant.
-fn built_in(word: &str, default: &'static Suite) -> Option<(&'static Suite, Vec<Entry>)> {
+fn built_in(word: &str, default: &'static Suite) -> Option<(&'static Suite, Vec<GroupedCase>)> {
     let named = |name: &str| SUITES.iter().find(|suite| suite.name == name);
     let group_in = |suite: &'static Suite, group: &str| {
         let mut entries = suite.entries();
@@ -82,7 +82,7 @@ fn built_in(word: &str, default: &'static Suite) -> Option<(&'static Suite, Vec<
 }
 
 /// A case file, or a case.
-fn users_own(word: &str) -> Result<Vec<Entry>> {
+fn users_own(word: &str) -> Result<Vec<GroupedCase>> {
     // Windows takes a case for the name of a stream, and a path may start with a drive's colon.
     let is_path = word.contains(['/', '\\']) || !word.contains(':');
     if Path::new(word).exists() {
@@ -98,7 +98,7 @@ fn users_own(word: &str) -> Result<Vec<Entry>> {
          and their groups are:{}",
         String::from_iter(SUITES.iter().map(describe))
     );
-    Ok(vec![Entry { group: UNGROUPED.into(), case: word.parse()? }])
+    Ok(vec![GroupedCase { group: UNGROUPED.into(), case: word.parse()? }])
 }
 
 #[cfg(test)]
@@ -106,7 +106,7 @@ mod tests {
     use super::*;
     use crate::case::suite::{CPU, GPU};
 
-    fn select(line: &str, default: &'static Suite) -> Result<Vec<Entry>> {
+    fn select(line: &str, default: &'static Suite) -> Result<Vec<GroupedCase>> {
         #[derive(clap::Parser)]
         struct CommandLine {
             #[command(flatten)]

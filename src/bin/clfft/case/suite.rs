@@ -1,6 +1,6 @@
 //! The lists of cases that come with the tool.
 
-use super::list::{self, Entry};
+use super::list::{self, GroupedCase};
 use super::mix::{self, Mix};
 
 pub struct Suite {
@@ -40,7 +40,7 @@ pub const SUITES: [Suite; 8] = [
 ];
 
 impl Suite {
-    pub fn entries(&self) -> Vec<Entry> {
+    pub fn entries(&self) -> Vec<GroupedCase> {
         list::parse(self.text).expect("the built-in suites are valid")
     }
 }

@@ -1,7 +1,7 @@
 //! The eight kinds of discrete cosine and sine transform, which `docs/extensions.md` defines.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Trig {
+pub struct TrigKind {
     pub wave: Wave,
     pub number: TrigType,
 }
@@ -21,7 +21,7 @@ pub enum TrigType {
     IV,
 }
 
-impl Trig {
+impl TrigKind {
     /// FFTW's logical size: the length of the DFT that a transform of `n` points is a part of.
     pub fn period(self, n: u64) -> u64 {
         match (self.wave, self.number) {

@@ -1,4 +1,4 @@
-//! Runs jobs through clFFT's C API, on this library, another build of it or the original.
+//! Runs workloads through clFFT's C API, on this library, another build of it or the original.
 
 use std::ffi::{CStr, c_int};
 use std::path::Path;
@@ -11,13 +11,14 @@ use opencl3::memory::ClMem;
 
 use super::clfft_api::ClfftApi;
 use super::opencl::{OpenCl, OwnedBuffer};
-use super::{Buffers, Direction, Engine, Memory, Transform};
-use crate::case::job::{Job, Side};
+use super::{Engine, Memory, Runnable, TransformDirection, WorkloadBuffers};
 use crate::case::trig::{TrigType, Wave};
-use crate::case::{Kind, Scalar, Variant};
+use crate::case::workload::{Parts, SideLayout, Values, Workload};
+use crate::case::{CaseKind, CaseVariant, Scalar};
 use crate::reference;
 
-/// Pass-through callbacks, by layout. They are static because the original keeps the pointers.
+/// Pass-through callbacks for real, interleaved and planar data. They are static because the
+/// original keeps the pointers.
 const LOADS: [&CStr; 3] = [
     c"fptype fetch(global void *in, uint at, global void *data) {
         return ((global fptype *)in)[at]; }",
@@ -40,10 +41,11 @@ pub struct Clfft {
     pub opencl: OpenCl,
 }
 
-pub struct Plan<'a> {
+pub struct ClfftPlan<'a> {
     library: &'a Clfft,
     handle: clfftPlanHandle,
-    offsets: [usize; 2],
+    input_offset: usize,
+    output_offset: usize,
     spectrum: Option<OwnedBuffer>,
 }
 
@@ -70,27 +72,29 @@ impl Clfft {
         self.api.check(status)
     }
 
-    /// A plan that is set up for `job`, but not baked.
-    pub fn draft(&self, job: &Job) -> Result<Plan<'_>> {
-        let (lengths, mut handle) = (sizes(&job.case.lengths), 0);
+    /// A plan that is set up for `workload`, but not baked.
+    pub fn draft(&self, workload: &Workload) -> Result<ClfftPlan<'_>> {
+        let (lengths, mut handle) = (sizes(&workload.case.lengths), 0);
         let (context, rank) = (self.opencl.context.get(), lengths.len() as c_int);
         // SAFETY: the context is live, and there are `rank` lengths.
         self.check(unsafe {
             (self.api.base.clfftCreateDefaultPlan)(&mut handle, context, rank, lengths.as_ptr())
         })?;
-        let offsets = [job.input.offset as usize, job.output.offset as usize];
-        let mut plan = Plan { library: self, handle, offsets, spectrum: None };
-        plan.set_basics(job)?;
-        if job.case.needs_extensions() {
-            plan.set_extensions(job)?;
+        let (input_offset, output_offset) =
+            (workload.input.offset as usize, workload.output.offset as usize);
+        let mut plan =
+            ClfftPlan { library: self, handle, input_offset, output_offset, spectrum: None };
+        plan.set_basics(workload)?;
+        if workload.case.needs_extensions() {
+            plan.set_extensions(workload)?;
         }
         Ok(plan)
     }
 
-    pub fn bake(&self, job: &Job) -> Result<Plan<'_>> {
-        let (mut plan, mut queue) = (self.draft(job)?, self.opencl.queue.get());
-        if job.case.kind.convolves() {
-            plan.set_spectrum(job, &reference::spectrum_bytes(job))?;
+    pub fn bake(&self, workload: &Workload) -> Result<ClfftPlan<'_>> {
+        let (mut plan, mut queue) = (self.draft(workload)?, self.opencl.queue.get());
+        if workload.case.kind.convolves() {
+            plan.set_spectrum(workload, &reference::spectrum_bytes(workload))?;
         }
         // SAFETY: the queue is live.
         self.check(unsafe {
@@ -109,8 +113,8 @@ impl Engine for Clfft {
         &self.opencl
     }
 
-    fn plan(&self, job: &Job) -> Result<Box<dyn Transform + '_>> {
-        Ok(Box::new(self.bake(job)?))
+    fn plan(&self, workload: &Workload) -> Result<Box<dyn Runnable + '_>> {
+        Ok(Box::new(self.bake(workload)?))
     }
 }
 
@@ -118,29 +122,29 @@ fn sizes(values: &[u64]) -> Vec<usize> {
     values.iter().map(|&value| value as usize).collect()
 }
 
-fn layout(side: &Side) -> clfftLayout {
-    match (side.complex, side.hermitian, side.planar) {
-        (false, ..) => CLFFT_REAL,
-        (true, false, false) => CLFFT_COMPLEX_INTERLEAVED,
-        (true, false, true) => CLFFT_COMPLEX_PLANAR,
-        (true, true, false) => CLFFT_HERMITIAN_INTERLEAVED,
-        (true, true, true) => CLFFT_HERMITIAN_PLANAR,
+fn layout(side: &SideLayout) -> clfftLayout {
+    match side.values {
+        Values::Real => CLFFT_REAL,
+        Values::Complex(Parts::Interleaved) => CLFFT_COMPLEX_INTERLEAVED,
+        Values::Complex(Parts::Planar) => CLFFT_COMPLEX_PLANAR,
+        Values::Hermitian(Parts::Interleaved) => CLFFT_HERMITIAN_INTERLEAVED,
+        Values::Hermitian(Parts::Planar) => CLFFT_HERMITIAN_PLANAR,
     }
 }
 
-impl Plan<'_> {
+impl ClfftPlan<'_> {
     /// What the planner is given when this plan of our library is baked.
     pub fn problem(&self) -> Result<Problem> {
         Ok(problem_of(self.handle)?)
     }
 
-    fn set_basics(&self, job: &Job) -> Result<()> {
-        let (api, plan, Job { case, input, output, .. }) =
-            (&self.library.api.base, self.handle, job);
+    fn set_basics(&self, workload: &Workload) -> Result<()> {
+        let (api, plan, Workload { case, input, output, .. }) =
+            (&self.library.api.base, self.handle, workload);
         let check = |status| self.library.check(status);
         let rank = case.lengths.len() as c_int;
         let precision = if case.scalar == Scalar::F64 { CLFFT_DOUBLE } else { CLFFT_SINGLE };
-        let location = if job.in_place { CLFFT_INPLACE } else { CLFFT_OUTOFPLACE };
+        let location = if workload.in_place { CLFFT_INPLACE } else { CLFFT_OUTOFPLACE };
         // SAFETY: each list has `rank` entries, and each string is static.
         unsafe {
             check((api.clfftSetPlanPrecision)(plan, precision))?;
@@ -152,16 +156,20 @@ impl Plan<'_> {
                 input.distance as usize,
                 output.distance as usize,
             ))?;
-            check((api.clfftSetPlanBatchSize)(plan, job.batch as usize))?;
+            check((api.clfftSetPlanBatchSize)(plan, workload.batch as usize))?;
             // Real data on both sides comes with the extension that needs it.
-            if input.complex || output.complex {
+            if !input.values.is_real() || !output.values.is_real() {
                 check((api.clfftSetLayout)(plan, layout(input), layout(output)))?;
             }
-            if case.kind == Kind::C2r {
+            if case.kind == CaseKind::C2r {
                 check((api.clfftSetPlanScale)(plan, CLFFT_BACKWARD, 1.0))?;
             }
-            if case.has(Variant::Callbacks) {
-                let form = |side: &Side| usize::from(side.complex) + usize::from(side.planar);
+            if case.has(CaseVariant::Callbacks) {
+                let form = |side: &SideLayout| match side.values.parts() {
+                    None => 0,
+                    Some(Parts::Interleaved) => 1,
+                    Some(Parts::Planar) => 2,
+                };
                 let load = (c"fetch", LOADS[form(input)], PRECALLBACK);
                 for (name, source, end) in [load, (c"put", STORES[form(output)], POSTCALLBACK)] {
                     let (name, source) = (name.as_ptr(), source.as_ptr());
@@ -172,8 +180,8 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn set_spectrum(&mut self, job: &Job, bytes: &[u8]) -> Result<()> {
-        let (spectrum, layout) = (self.library.opencl.upload(bytes)?, layout(&job.input));
+    fn set_spectrum(&mut self, workload: &Workload, bytes: &[u8]) -> Result<()> {
+        let (spectrum, layout) = (self.library.opencl.upload(bytes)?, layout(&workload.input));
         let set = self.library.api.extensions()?.clfftExtSetPlanConvolution;
         // SAFETY: the buffer is live.
         let status = unsafe { set(self.handle, CLFFT_EXT_CONVOLVE, layout, spectrum.get()) };
@@ -182,8 +190,8 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn set_extensions(&mut self, job: &Job) -> Result<()> {
-        let (library, plan, case) = (self.library, self.handle, &job.case);
+    fn set_extensions(&mut self, workload: &Workload) -> Result<()> {
+        let (library, plan, case) = (self.library, self.handle, &workload.case);
         let (api, rank) = (library.api.extensions()?, case.lengths.len() as u32);
         if case.scalar == Scalar::F16 {
             // SAFETY: it takes no pointer.
@@ -191,7 +199,7 @@ impl Plan<'_> {
                 (api.clfftExtSetPlanStorage)(plan, CLFFT_EXT_HALF, CLFFT_EXT_HALF)
             })?;
         }
-        if let Kind::Trig(trig) = case.kind {
+        if let CaseKind::Trig(trig) = case.kind {
             let kind = match (trig.wave, trig.number) {
                 (Wave::Cosine, TrigType::I) => CLFFT_EXT_DCT1,
                 (Wave::Cosine, TrigType::II) => CLFFT_EXT_DCT2,
@@ -208,10 +216,10 @@ impl Plan<'_> {
         }
         if case.kind.convolves() {
             // Planning does not look at the spectrum, which can take long to make.
-            self.set_spectrum(job, &[0; 16])?;
+            self.set_spectrum(workload, &[0; 16])?;
         }
-        if case.has(Variant::ZeroPad) {
-            let (input, output) = (sizes(&job.input.held), sizes(&job.output.held));
+        if case.has(CaseVariant::ZeroPad) {
+            let (input, output) = (sizes(&workload.input.held), sizes(&workload.output.held));
             // SAFETY: both lists have `rank` entries.
             library.check(unsafe {
                 (api.clfftExtSetPlanPadding)(plan, rank, input.as_ptr(), output.as_ptr())
@@ -221,17 +229,18 @@ impl Plan<'_> {
     }
 }
 
-impl Transform for Plan<'_> {
-    fn enqueue(&mut self, buffers: &Buffers, direction: Direction) -> Result<()> {
+impl Runnable for ClfftPlan<'_> {
+    fn enqueue(&mut self, buffers: &WorkloadBuffers, direction: TransformDirection) -> Result<()> {
         let (plan, mut queue, mut buffers) =
             (self.handle, self.library.opencl.queue.get(), *buffers);
-        let sign = if direction == Direction::Forward { CLFFT_FORWARD } else { CLFFT_BACKWARD };
+        let sign =
+            if direction == TransformDirection::Forward { CLFFT_FORWARD } else { CLFFT_BACKWARD };
         let (inputs, outputs) = (buffers.input.as_mut_ptr(), buffers.output.as_mut_ptr());
         let (no_event, no_scratch) = (null_mut(), null_mut());
-        // SAFETY: the queue is live, and the buffers were reserved for this plan's job.
+        // SAFETY: the queue is live, and the buffers were reserved for this plan's workload.
         self.library.check(unsafe {
-            match self.offsets {
-                [0, 0] => (self.library.api.base.clfftEnqueueTransform)(
+            match (self.input_offset, self.output_offset) {
+                (0, 0) => (self.library.api.base.clfftEnqueueTransform)(
                     plan,
                     sign,
                     1,
@@ -243,7 +252,7 @@ impl Transform for Plan<'_> {
                     outputs,
                     no_scratch,
                 ),
-                [from, to] => (self.library.api.extensions()?.clfftExtEnqueueTransform)(
+                (from, to) => (self.library.api.extensions()?.clfftExtEnqueueTransform)(
                     plan,
                     sign,
                     queue,
@@ -269,7 +278,7 @@ impl Transform for Plan<'_> {
     }
 }
 
-impl Drop for Plan<'_> {
+impl Drop for ClfftPlan<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle is this plan's.
         unsafe { (self.library.api.base.clfftDestroyPlan)(&mut self.handle) };

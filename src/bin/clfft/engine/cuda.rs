@@ -10,8 +10,8 @@ use anyhow::{Context as _, Result, bail};
 use super::loader::{self, Binding, functions};
 use super::{Buffer, Memory};
 use crate::case::Scalar;
-use crate::device::Device;
-use crate::signal::Signal;
+use crate::device::ListedDevice;
+use crate::signal::TestSignal;
 
 const CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: c_int = 33;
 
@@ -39,7 +39,7 @@ functions!(Driver {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Purpose {
-    Slot(usize),
+    Assignment(usize),
     /// An untouched copy of a signal, by type and seed, that fills come from.
     Master(Scalar, u64),
 }
@@ -53,7 +53,7 @@ pub struct Cuda {
 
 impl Cuda {
     /// Opens the same card as the OpenCL `device`.
-    pub fn open(device: &Device) -> Result<Self> {
+    pub fn open(device: &ListedDevice) -> Result<Self> {
         let library = loader::find(
             &[],
             &["libcuda.so.1", "nvcuda.dll"],
@@ -71,7 +71,7 @@ impl Cuda {
         Ok(cuda)
     }
 
-    fn find(&self, device: &Device) -> Result<c_int> {
+    fn find(&self, device: &ListedDevice) -> Result<c_int> {
         let wanted = opencl3::device::Device::new(device.id).pci_bus_id_nv().ok();
         let [mut count, mut card, mut bus] = [0; 3];
         // SAFETY: each result goes to a live variable.
@@ -127,15 +127,15 @@ impl Cuda {
         Ok((address, true))
     }
 
-    fn master(&self, signal: &Signal) -> Result<Address> {
+    fn master(&self, signal: &TestSignal) -> Result<Address> {
         let size = signal.scalar.bytes();
-        // Rounded up, so that jobs of nearly the same size share one upload.
+        // Rounded up, so that workloads of nearly the same size share one upload.
         let bytes = (signal.count * size).next_multiple_of(STAGING_BYTES);
         let (address, is_new) = self.block(Purpose::Master(signal.scalar, signal.seed), bytes)?;
         if is_new {
             let mut staging = vec![0; STAGING_BYTES as usize];
             for offset in (0..bytes).step_by(staging.len()) {
-                Signal { silence: None, ..*signal }.write(offset / size, &mut staging);
+                TestSignal { silence: None, ..*signal }.write(offset / size, &mut staging);
                 let (from, length) = (staging.as_ptr().cast(), staging.len());
                 // SAFETY: the block holds whole pieces, and the call has read `staging` on return.
                 self.check(unsafe { (self.driver.MemcpyHtoD_v2)(address + offset, from, length) })?;
@@ -147,11 +147,12 @@ impl Cuda {
 
 impl Memory for Cuda {
     fn reserve(&self, slot: usize, bytes: u64) -> Result<Buffer> {
-        let (address, _) = self.block(Purpose::Slot(slot), bytes).context("cannot allocate")?;
+        let (address, _) =
+            self.block(Purpose::Assignment(slot), bytes).context("cannot allocate")?;
         Ok(address as Buffer)
     }
 
-    fn fill(&self, buffer: Buffer, signal: &Signal) -> Result<()> {
+    fn fill(&self, buffer: Buffer, signal: &TestSignal) -> Result<()> {
         let (to, from) = (buffer as Address, self.master(signal)?);
         let bytes = |scalars: u64| (scalars * signal.scalar.bytes()) as usize;
         // SAFETY: both blocks hold the signal, which is a whole number of silenced rows.

@@ -8,10 +8,10 @@ use anyhow::{Result, bail, ensure};
 
 use super::cuda::Cuda;
 use super::loader::{self, Binding, functions};
-use super::{Buffer, Buffers, Direction, Engine, Memory, SLOTS, Transform};
-use crate::case::job::Job;
-use crate::case::{Kind, Scalar};
-use crate::device::Device;
+use super::{Buffer, Engine, Memory, Runnable, SLOTS, TransformDirection, WorkloadBuffers};
+use crate::case::workload::Workload;
+use crate::case::{CaseKind, Scalar};
+use crate::device::ListedDevice;
 
 const NAMES: [&str; 5] =
     ["libcufft.so", "libcufft.so.12", "libcufft.so.11", "libcufft.so.10", "cufft64_12.dll"];
@@ -19,7 +19,7 @@ const NAMES: [&str; 5] =
 /// Plans share one work area, beside the data, so that many can be made ahead.
 const WORK_SLOT: usize = SLOTS;
 
-functions!(Api {
+functions!(CufftApi {
     GetVersion(*mut c_int) -> c_int;
     Create(*mut c_int) -> c_int;
     Destroy(c_int) -> c_int;
@@ -38,7 +38,7 @@ functions!(Api {
 
 /// `cufftType`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Type {
+enum CufftType {
     C2c = 0x29,
     R2c = 0x2a,
     C2r = 0x2c,
@@ -48,25 +48,25 @@ enum Type {
 }
 
 pub struct Cufft {
-    api: Api,
+    api: CufftApi,
     cuda: Cuda,
 }
 
-struct Plan<'a> {
+struct CufftPlan<'a> {
     library: &'a Cufft,
     handle: c_int,
-    kind: Type,
+    kind: CufftType,
     work_bytes: usize,
     has_work_area: bool,
 }
 
 impl Cufft {
-    pub fn new(device: &Device, peers: Option<&Path>) -> Result<Self> {
+    pub fn new(device: &ListedDevice, peers: Option<&Path>) -> Result<Self> {
         let toolkit = std::env::var_os("CUDA_PATH").map_or("/usr/local/cuda".into(), PathBuf::from);
         let installed = toolkit.join("lib64");
         let folders: Vec<&Path> = peers.into_iter().chain([installed.as_path()]).collect();
         let remedy = "Install the CUDA toolkit, and set CUDA_PATH unless it is /usr/local/cuda";
-        let api = Api::load(loader::find(&folders, &NAMES, Binding::Usual, remedy)?, "cufft")?;
+        let api = CufftApi::load(loader::find(&folders, &NAMES, Binding::Usual, remedy)?, "cufft")?;
         Ok(Self { api, cuda: Cuda::open(device)? })
     }
 }
@@ -88,27 +88,27 @@ impl Engine for Cufft {
         &self.cuda
     }
 
-    /// `job` has cuFFT's basic layout: packed, with the usual padding for real data in place.
-    fn plan(&self, job: &Job) -> Result<Box<dyn Transform + '_>> {
-        let kind = match (job.case.kind, job.case.scalar) {
-            (Kind::C2c, Scalar::F32) => Type::C2c,
-            (Kind::R2c, Scalar::F32) => Type::R2c,
-            (Kind::C2r, Scalar::F32) => Type::C2r,
-            (Kind::C2c, Scalar::F64) => Type::Z2z,
-            (Kind::R2c, Scalar::F64) => Type::D2z,
-            (Kind::C2r, Scalar::F64) => Type::Z2d,
+    /// `workload` has cuFFT's basic layout: packed, with the usual padding for real data in place.
+    fn plan(&self, workload: &Workload) -> Result<Box<dyn Runnable + '_>> {
+        let kind = match (workload.case.kind, workload.case.scalar) {
+            (CaseKind::C2c, Scalar::F32) => CufftType::C2c,
+            (CaseKind::R2c, Scalar::F32) => CufftType::R2c,
+            (CaseKind::C2r, Scalar::F32) => CufftType::C2r,
+            (CaseKind::C2c, Scalar::F64) => CufftType::Z2z,
+            (CaseKind::R2c, Scalar::F64) => CufftType::D2z,
+            (CaseKind::C2r, Scalar::F64) => CufftType::Z2d,
             _ => bail!("cuFFT has no such transform"),
         };
         let mut slowest_first: Vec<i64> =
-            job.case.lengths.iter().rev().map(|&n| n as i64).collect();
+            workload.case.lengths.iter().rev().map(|&n| n as i64).collect();
         let (rank, lengths) = (slowest_first.len() as c_int, slowest_first.as_mut_ptr());
-        let (from, to) = (job.input.distance as i64, job.output.distance as i64);
-        let (basic, batch, mut handle) = (null_mut(), job.batch as i64, 0);
+        let (from, to) = (workload.input.distance as i64, workload.output.distance as i64);
+        let (basic, batch, mut handle) = (null_mut(), workload.batch as i64, 0);
         // SAFETY: there are `rank` lengths, and each result goes to a live variable.
         unsafe {
             check((self.api.Create)(&mut handle), "cufftCreate")?;
             let mut plan =
-                Plan { library: self, handle, kind, work_bytes: 0, has_work_area: false };
+                CufftPlan { library: self, handle, kind, work_bytes: 0, has_work_area: false };
             check((self.api.SetAutoAllocation)(handle, 0), "cufftSetAutoAllocation")?;
             let status = (self.api.MakePlanMany64)(
                 handle,
@@ -130,12 +130,12 @@ impl Engine for Cufft {
     }
 }
 
-impl Transform for Plan<'_> {
-    fn enqueue(&mut self, buffers: &Buffers, direction: Direction) -> Result<()> {
+impl Runnable for CufftPlan<'_> {
+    fn enqueue(&mut self, buffers: &WorkloadBuffers, direction: TransformDirection) -> Result<()> {
         let (Cufft { api, cuda }, plan) = (self.library, self.handle);
         let (from, to) = (buffers.input[0], buffers.output[0]);
-        let sign = if direction == Direction::Forward { -1 } else { 1 };
-        // SAFETY: the buffers were reserved for this plan's job. The work area stays, because no
+        let sign = if direction == TransformDirection::Forward { -1 } else { 1 };
+        // SAFETY: the buffers were reserved for this plan's workload. The work area stays, because no
         // other plan runs between a plan's first enqueue and its end.
         unsafe {
             if !self.has_work_area {
@@ -144,12 +144,12 @@ impl Transform for Plan<'_> {
                 self.has_work_area = true;
             }
             let status = match self.kind {
-                Type::C2c => (api.ExecC2C)(plan, from, to, sign),
-                Type::Z2z => (api.ExecZ2Z)(plan, from, to, sign),
-                Type::R2c => (api.ExecR2C)(plan, from, to),
-                Type::D2z => (api.ExecD2Z)(plan, from, to),
-                Type::C2r => (api.ExecC2R)(plan, from, to),
-                Type::Z2d => (api.ExecZ2D)(plan, from, to),
+                CufftType::C2c => (api.ExecC2C)(plan, from, to, sign),
+                CufftType::Z2z => (api.ExecZ2Z)(plan, from, to, sign),
+                CufftType::R2c => (api.ExecR2C)(plan, from, to),
+                CufftType::D2z => (api.ExecD2Z)(plan, from, to),
+                CufftType::C2r => (api.ExecC2R)(plan, from, to),
+                CufftType::Z2d => (api.ExecZ2D)(plan, from, to),
             };
             check(status, "cufftExec")
         }
@@ -164,11 +164,11 @@ impl Transform for Plan<'_> {
     }
 
     fn keeps_input(&self) -> bool {
-        !matches!(self.kind, Type::C2r | Type::Z2d)
+        !matches!(self.kind, CufftType::C2r | CufftType::Z2d)
     }
 }
 
-impl Drop for Plan<'_> {
+impl Drop for CufftPlan<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle is this plan's.
         unsafe { (self.library.api.Destroy)(self.handle) };

@@ -7,55 +7,70 @@ use anyhow::{Result, bail, ensure};
 
 use super::host::Host;
 use super::loader::{self, Binding, functions};
-use super::{Buffer, Buffers, Direction, Engine, Memory, Transform};
-use crate::case::job::Job;
-use crate::case::trig::{Trig, TrigType, Wave};
-use crate::case::{Kind, Scalar};
+use super::{Buffer, Engine, Memory, Runnable, TransformDirection, WorkloadBuffers};
+use crate::case::trig::{TrigKind, TrigType, Wave};
+use crate::case::workload::Workload;
+use crate::case::{CaseKind, Scalar};
 
 const FFTW_MEASURE: c_uint = 0;
 
-type Handle = *mut c_void;
+type FftwHandle = *mut c_void;
 
-/// `fftw_iodim64`: length, input stride, output stride.
-type Axis = [isize; 3];
+/// `fftw_iodim64`.
+#[repr(C)]
+pub(super) struct IoDim {
+    length: isize,
+    input_stride: isize,
+    output_stride: isize,
+}
 
-functions!(Api {
+impl IoDim {
+    fn new(length: u64, input_stride: u64, output_stride: u64) -> Self {
+        Self {
+            length: length as isize,
+            input_stride: input_stride as isize,
+            output_stride: output_stride as isize,
+        }
+    }
+}
+
+functions!(FftwApi {
     init_threads() -> c_int;
     plan_with_nthreads(c_int);
-    plan_guru64_dft(c_int, *const Axis, c_int, *const Axis, Buffer, Buffer, c_int, c_uint) -> Handle;
-    plan_guru64_dft_r2c(c_int, *const Axis, c_int, *const Axis, Buffer, Buffer, c_uint) -> Handle;
-    plan_guru64_dft_c2r(c_int, *const Axis, c_int, *const Axis, Buffer, Buffer, c_uint) -> Handle;
+    plan_guru64_dft(c_int, *const IoDim, c_int, *const IoDim, Buffer, Buffer, c_int, c_uint) -> FftwHandle;
+    plan_guru64_dft_r2c(c_int, *const IoDim, c_int, *const IoDim, Buffer, Buffer, c_uint) -> FftwHandle;
+    plan_guru64_dft_c2r(c_int, *const IoDim, c_int, *const IoDim, Buffer, Buffer, c_uint) -> FftwHandle;
     plan_guru64_r2r(
-        c_int, *const Axis, c_int, *const Axis, Buffer, Buffer, *const c_int, c_uint
-    ) -> Handle;
-    execute(Handle);
-    destroy_plan(Handle);
+        c_int, *const IoDim, c_int, *const IoDim, Buffer, Buffer, *const c_int, c_uint
+    ) -> FftwHandle;
+    execute(FftwHandle);
+    destroy_plan(FftwHandle);
 });
 
 pub struct Fftw {
-    single: Api,
-    double: Api,
+    single: FftwApi,
+    double: FftwApi,
     version: String,
     memory: Host,
 }
 
-struct Plan<'a> {
-    api: &'a Api,
-    /// Forward, and for a job that alternates also backward.
-    handles: Vec<Handle>,
-    buffers: Buffers,
+struct FftwPlan<'a> {
+    api: &'a FftwApi,
+    /// Forward, and for a workload that alternates also backward.
+    handles: Vec<FftwHandle>,
+    buffers: WorkloadBuffers,
     keeps_input: bool,
 }
 
 impl Fftw {
     pub fn new(peers: Option<&Path>) -> Result<Self> {
-        let open = |suffix: &str| -> Result<(Api, String)> {
+        let open = |suffix: &str| -> Result<(FftwApi, String)> {
             // The threads library brings the main one with it.
             let names = ["so.3", "3.dylib"].map(|end| format!("libfftw3{suffix}_threads.{end}"));
             let remedy = "Install FFTW 3 (Debian and Ubuntu: apt install libfftw3-dev)";
             let library =
                 loader::find(peers.as_slice(), &[&names[0], &names[1]], Binding::Usual, remedy)?;
-            let api = Api::load(library, &format!("fftw{suffix}_"))?;
+            let api = FftwApi::load(library, &format!("fftw{suffix}_"))?;
             // SAFETY: no FFTW call came before these, and its version is an array of characters.
             unsafe {
                 ensure!((api.init_threads)() != 0, "FFTW cannot start its threads");
@@ -71,7 +86,7 @@ impl Fftw {
 }
 
 /// `fftw_r2r_kind`: `FFTW_REDFT00`, `01`, `10` and `11`, and then the same four of `FFTW_RODFT`.
-fn r2r_kind(trig: Trig) -> c_int {
+fn r2r_kind(trig: TrigKind) -> c_int {
     let first = if trig.wave == Wave::Cosine { 3 } else { 7 };
     match trig.number {
         TrigType::I => first,
@@ -90,32 +105,39 @@ impl Engine for Fftw {
         &self.memory
     }
 
-    /// The plan is tied to the job's present buffers, and making it overwrites them.
-    fn plan(&self, job: &Job) -> Result<Box<dyn Transform + '_>> {
-        let Job { case, input, output, .. } = job;
+    /// The plan is tied to the workload's present buffers, and making it overwrites them.
+    fn plan(&self, workload: &Workload) -> Result<Box<dyn Runnable + '_>> {
+        let Workload { case, input, output, .. } = workload;
         let api = if case.scalar == Scalar::F64 { &self.double } else { &self.single };
-        let axis =
-            |i: usize| [case.lengths[i], input.strides[i], output.strides[i]].map(|x| x as isize);
-        let slowest_first: Vec<Axis> = (0..case.lengths.len()).rev().map(axis).collect();
+        let axis = |i: usize| IoDim::new(case.lengths[i], input.strides[i], output.strides[i]);
+        let slowest_first: Vec<IoDim> = (0..case.lengths.len()).rev().map(axis).collect();
         let (rank, axes) = (slowest_first.len() as c_int, slowest_first.as_ptr());
-        let batch = &[job.batch, input.distance, output.distance].map(|x| x as isize);
-        let buffers = Buffers::reserve(job, &self.memory)?;
+        let batch = &IoDim::new(workload.batch, input.distance, output.distance);
+        let buffers = WorkloadBuffers::reserve(workload, &self.memory)?;
         let (from, to, flags) = (buffers.input[0], buffers.output[0], FFTW_MEASURE);
 
         let mut plan =
-            Plan { api, handles: Vec::new(), buffers, keeps_input: case.kind != Kind::C2r };
-        for &sign in if job.alternates() { &[-1, 1][..] } else { &[-1] } {
-            // SAFETY: there are `rank` axes, at most three, and the buffers hold the job.
+            FftwPlan { api, handles: Vec::new(), buffers, keeps_input: case.kind != CaseKind::C2r };
+        for &sign in if workload.alternates() { &[-1, 1][..] } else { &[-1] } {
+            // SAFETY: there are `rank` axes, at most three, and the buffers hold the workload.
             let handle = unsafe {
                 match case.kind {
-                    Kind::C2c => (api.plan_guru64_dft)(rank, axes, 1, batch, from, to, sign, flags),
-                    Kind::R2c => (api.plan_guru64_dft_r2c)(rank, axes, 1, batch, from, to, flags),
-                    Kind::C2r => (api.plan_guru64_dft_c2r)(rank, axes, 1, batch, from, to, flags),
-                    Kind::Trig(trig) => {
+                    CaseKind::C2c => {
+                        (api.plan_guru64_dft)(rank, axes, 1, batch, from, to, sign, flags)
+                    }
+                    CaseKind::R2c => {
+                        (api.plan_guru64_dft_r2c)(rank, axes, 1, batch, from, to, flags)
+                    }
+                    CaseKind::C2r => {
+                        (api.plan_guru64_dft_c2r)(rank, axes, 1, batch, from, to, flags)
+                    }
+                    CaseKind::Trig(trig) => {
                         let kinds = [r2r_kind(trig); 3];
                         (api.plan_guru64_r2r)(rank, axes, 1, batch, from, to, kinds.as_ptr(), flags)
                     }
-                    Kind::Convolution | Kind::RealConvolution => bail!("FFTW does not convolve"),
+                    CaseKind::Convolution | CaseKind::RealConvolution => {
+                        bail!("FFTW does not convolve")
+                    }
                 }
             };
             ensure!(!handle.is_null(), "FFTW found no plan");
@@ -125,11 +147,13 @@ impl Engine for Fftw {
     }
 }
 
-impl Transform for Plan<'_> {
-    fn enqueue(&mut self, buffers: &Buffers, direction: Direction) -> Result<()> {
+impl Runnable for FftwPlan<'_> {
+    fn enqueue(&mut self, buffers: &WorkloadBuffers, direction: TransformDirection) -> Result<()> {
         assert_eq!(*buffers, self.buffers);
         // SAFETY: the buffers that it was planned on are still there.
-        unsafe { (self.api.execute)(self.handles[usize::from(direction == Direction::Backward)]) };
+        unsafe {
+            (self.api.execute)(self.handles[usize::from(direction == TransformDirection::Backward)])
+        };
         Ok(())
     }
 
@@ -142,7 +166,7 @@ impl Transform for Plan<'_> {
     }
 }
 
-impl Drop for Plan<'_> {
+impl Drop for FftwPlan<'_> {
     fn drop(&mut self) {
         // SAFETY: the handles are this plan's.
         self.handles.iter().for_each(|&handle| unsafe { (self.api.destroy_plan)(handle) });

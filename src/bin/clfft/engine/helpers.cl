@@ -5,7 +5,7 @@
 #endif
 
 #ifdef FILL
-// Signal::at, in signal.rs. A pitch of 0 silences nothing.
+// TestSignal::at, in signal.rs. A pitch of 0 silences nothing.
 kernel void helper(global SCALAR *data, ulong count, ulong seed, ulong pitch, ulong width,
                    ulong nyquist) {
     ulong i = get_global_id(0);

@@ -5,31 +5,31 @@ use std::cell::RefCell;
 use anyhow::Result;
 
 use super::{Buffer, Memory, SLOTS};
-use crate::signal::Signal;
+use crate::signal::TestSignal;
 
 /// Aligned for any vector instruction.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Line([u8; 64]);
+struct AlignedBytes([u8; 64]);
 
 #[derive(Default)]
 pub struct Host {
-    slots: RefCell<[Vec<Line>; SLOTS]>,
+    slots: RefCell<[Vec<AlignedBytes>; SLOTS]>,
     /// The latest signal and its bytes. Copying them disturbs a timing less than making them.
-    master: RefCell<Option<(Signal, Vec<u8>)>>,
+    master: RefCell<Option<(TestSignal, Vec<u8>)>>,
 }
 
 impl Memory for Host {
     fn reserve(&self, slot: usize, bytes: u64) -> Result<Buffer> {
-        let (slot, lines) = (&mut self.slots.borrow_mut()[slot], (bytes as usize).div_ceil(64));
-        if slot.len() < lines {
-            slot.try_reserve_exact(lines - slot.len())?;
-            slot.resize(lines, Line([0; 64]));
+        let (slot, count) = (&mut self.slots.borrow_mut()[slot], (bytes as usize).div_ceil(64));
+        if slot.len() < count {
+            slot.try_reserve_exact(count - slot.len())?;
+            slot.resize(count, AlignedBytes([0; 64]));
         }
         Ok(slot.as_mut_ptr().cast())
     }
 
-    fn fill(&self, buffer: Buffer, signal: &Signal) -> Result<()> {
+    fn fill(&self, buffer: Buffer, signal: &TestSignal) -> Result<()> {
         let mut master = self.master.borrow_mut();
         master.take_if(|(held, _)| held != signal);
         let (_, bytes) = master.get_or_insert_with(|| {

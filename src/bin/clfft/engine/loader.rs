@@ -28,7 +28,7 @@ macro_rules! functions {
 pub(super) use functions;
 
 /// The remedy for a missing clFFT or VkFFT.
-pub const GET_PEERS: &str = "Run bench/get-peers.sh FOLDER, and give --peers FOLDER";
+pub const GET_PEERS: &str = "Run `clfft peers FOLDER`, and give --peers FOLDER";
 
 /// Where a library's calls of exported functions go.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! The libraries that can run a job, behind one interface.
+//! The libraries that can run a workload, behind one interface.
 
 pub mod clfft;
 mod clfft_api;
@@ -15,17 +15,17 @@ use std::ffi::c_void;
 
 use anyhow::Result;
 
-use crate::case::job::Job;
-use crate::signal::Signal;
+use crate::case::workload::{Values, Workload};
+use crate::signal::TestSignal;
 
 /// A `cl_mem`, a CUDA device pointer or a host pointer, by the `Memory` that gave it out.
 pub type Buffer = *mut c_void;
 
-/// The buffers that a `Memory` keeps from job to job: two for each side.
+/// The buffers that a `Memory` keeps from workload to workload: two for each side.
 const SLOTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
+pub enum TransformDirection {
     Forward,
     Backward,
 }
@@ -34,7 +34,7 @@ pub enum Direction {
 pub trait Memory {
     /// At least `bytes` in `slot`. A later call for the slot with more bytes ends the buffer.
     fn reserve(&self, slot: usize, bytes: u64) -> Result<Buffer>;
-    fn fill(&self, buffer: Buffer, signal: &Signal) -> Result<()>;
+    fn fill(&self, buffer: Buffer, signal: &TestSignal) -> Result<()>;
     /// Waits for earlier commands.
     fn read(&self, buffer: Buffer, offset: u64, to: &mut [u8]) -> Result<()>;
     fn finish(&self) -> Result<()>;
@@ -42,32 +42,38 @@ pub trait Memory {
     fn release(&self);
 }
 
-/// A job's buffers; the second of a side is the imaginary part of planar data, or else null.
+/// A workload's buffers; the second of a side is the imaginary part of planar data, or else null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Buffers {
+pub struct WorkloadBuffers {
     pub input: [Buffer; 2],
     /// In place, the same as `input`.
     pub output: [Buffer; 2],
 }
 
-impl Buffers {
-    pub fn reserve(job: &Job, memory: &dyn Memory) -> Result<Self> {
-        // One size for all, so that the copy fits and few jobs have to allocate.
-        let bytes = job.buffer_bytes(&job.input).max(job.buffer_bytes(&job.output));
-        let side = |first: usize, planar: bool| -> Result<[Buffer; 2]> {
-            let second =
-                if planar { memory.reserve(first + 1, bytes)? } else { std::ptr::null_mut() };
+impl WorkloadBuffers {
+    pub fn reserve(workload: &Workload, memory: &dyn Memory) -> Result<Self> {
+        // One size for all, so that the copy fits and few workloads have to allocate.
+        let bytes = workload.largest_buffer_bytes();
+        let side = |first: usize, values: Values| -> Result<[Buffer; 2]> {
+            let second = if values.planes() == 2 {
+                memory.reserve(first + 1, bytes)?
+            } else {
+                std::ptr::null_mut()
+            };
             Ok([memory.reserve(first, bytes)?, second])
         };
-        let input = side(0, job.input.planar)?;
-        Ok(Self { input, output: if job.in_place { input } else { side(2, job.output.planar)? } })
+        let input = side(0, workload.input.values)?;
+        Ok(Self {
+            input,
+            output: if workload.in_place { input } else { side(2, workload.output.values)? },
+        })
     }
 }
 
-/// One library's plan for one job.
-pub trait Transform {
-    /// `buffers` are the job's, from the library's `Memory`. Only complex jobs have a `direction`.
-    fn enqueue(&mut self, buffers: &Buffers, direction: Direction) -> Result<()>;
+/// One library's plan for one workload.
+pub trait Runnable {
+    /// `buffers` are the workload's, from the library's `Memory`. Only complex workloads have a `direction`.
+    fn enqueue(&mut self, buffers: &WorkloadBuffers, direction: TransformDirection) -> Result<()>;
 
     fn scratch_bytes(&self) -> Option<u64> {
         None
@@ -88,5 +94,5 @@ pub trait Engine {
     /// The library and its version.
     fn title(&self) -> String;
     fn memory(&self) -> &dyn Memory;
-    fn plan(&self, job: &Job) -> Result<Box<dyn Transform + '_>>;
+    fn plan(&self, workload: &Workload) -> Result<Box<dyn Runnable + '_>>;
 }

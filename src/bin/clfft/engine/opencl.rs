@@ -6,40 +6,41 @@ use std::ptr::{null, null_mut};
 use std::rc::Rc;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use opencl_sys::*;
+use opencl_sys::clEnqueueNDRangeKernel;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::error_codes::ClError;
+use opencl3::error_codes::{CL_SUCCESS, ClError};
 use opencl3::kernel::Kernel;
-use opencl3::memory::ClMem;
+use opencl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
+use opencl3::types::CL_BLOCKING;
 
 use super::{Buffer, Memory, SLOTS};
-use crate::case::{Scalar, Size};
-use crate::device::Device;
-use crate::signal::Signal;
+use crate::case::Scalar;
+use crate::device::ListedDevice;
+use crate::signal::TestSignal;
 
 const HELPERS: &str = include_str!("helpers.cl");
-const GROUP: u64 = 256;
+const WORK_GROUP: u64 = 256;
 
 pub type OwnedBuffer = opencl3::memory::Buffer<u8>;
 
 pub struct OpenCl {
-    slots: RefCell<[Option<(OwnedBuffer, u64)>; SLOTS]>,
+    slots: RefCell<[Option<OwnedBuffer>; SLOTS]>,
     helpers: RefCell<HashMap<String, Rc<Helper>>>,
     pub queue: CommandQueue,
     pub context: Context,
-    pub device: Device,
+    pub device: ListedDevice,
 }
 
 /// One of the kernels in `helpers.cl`.
 pub struct Helper {
     kernel: Kernel,
-    group: u64,
+    work_group: u64,
 }
 
 impl OpenCl {
-    pub fn open(device: Device) -> Result<Self> {
+    pub fn open(device: ListedDevice) -> Result<Self> {
         let cannot = || format!("cannot open {}", device.title());
         let context = Context::from_device(&device.id.into()).with_context(cannot)?;
         let queue = CommandQueue::create_default(&context, 0).with_context(cannot)?;
@@ -66,8 +67,8 @@ impl OpenCl {
             .map_err(|log| anyhow!("the benchmark's own kernel does not build: {log}"))?;
         let kernel = Kernel::create(&program, "helper")?;
         let largest = kernel.get_work_group_size(self.device.id)? as u64;
-        let group = GROUP.min(largest).min(self.device.facts.max_group);
-        let helper = Rc::new(Helper { kernel, group });
+        let work_group = WORK_GROUP.min(largest).min(self.device.facts.max_group);
+        let helper = Rc::new(Helper { kernel, work_group });
         self.helpers.borrow_mut().insert(options, helper.clone());
         Ok(helper)
     }
@@ -83,12 +84,14 @@ impl OpenCl {
         numbers: &[u64],
         items: [u64; 2],
     ) -> Result<()> {
-        let global = [items[0].max(1).next_multiple_of(helper.group) as usize, items[1] as usize];
-        let local = [helper.group as usize, 1];
+        let global =
+            [items[0].max(1).next_multiple_of(helper.work_group) as usize, items[1] as usize];
+        let local = [helper.work_group as usize, 1];
         let (queue, kernel) = (self.queue.get(), helper.kernel.get());
         let (global, local) = (global.as_ptr(), local.as_ptr());
-        // SAFETY: by this function's contract.
-        check(unsafe {
+        // SAFETY: by this function's contract. The call is raw because opencl3 would make an event,
+        // which the transforms that this is timed against do not.
+        let status = unsafe {
             for (index, buffer) in (0..).zip(buffers) {
                 helper.kernel.set_arg(index, buffer)?;
             }
@@ -96,17 +99,12 @@ impl OpenCl {
                 helper.kernel.set_arg(index, number)?;
             }
             clEnqueueNDRangeKernel(queue, kernel, 2, null(), global, local, 0, null(), null_mut())
-        })
+        };
+        ensure!(status == CL_SUCCESS, ClError(status));
+        Ok(())
     }
 
     fn allocate(&self, bytes: u64) -> Result<OwnedBuffer> {
-        let most = self.device.facts.max_buffer_bytes;
-        ensure!(
-            bytes <= most,
-            "it needs a buffer of {}, and the device's largest is {}",
-            Size(bytes),
-            Size(most)
-        );
         let bytes = bytes as usize;
         // SAFETY: no host memory is given, and the pattern is copied during the call.
         unsafe {
@@ -120,20 +118,16 @@ impl OpenCl {
     }
 }
 
-fn check(status: cl_int) -> Result<()> {
-    if status == CL_SUCCESS { Ok(()) } else { Err(ClError(status).into()) }
-}
-
 impl Memory for OpenCl {
     fn reserve(&self, slot: usize, bytes: u64) -> Result<Buffer> {
         let slot = &mut self.slots.borrow_mut()[slot];
         // A smaller buffer goes before its successor comes.
-        let kept = slot.take().filter(|(_, size)| *size >= bytes);
-        let held = kept.map_or_else(|| self.allocate(bytes).map(|buffer| (buffer, bytes)), Ok)?;
-        Ok(slot.insert(held).0.get())
+        let kept =
+            slot.take().filter(|buffer| buffer.size().is_ok_and(|size| size as u64 >= bytes));
+        Ok(slot.insert(kept.map_or_else(|| self.allocate(bytes), Ok)?).get())
     }
 
-    fn fill(&self, buffer: Buffer, signal: &Signal) -> Result<()> {
+    fn fill(&self, buffer: Buffer, signal: &TestSignal) -> Result<()> {
         let helper = self.helper("FILL", signal.scalar, 1)?;
         let [pitch, width, nyquist] =
             signal.silence.map_or([0; 3], |s| [s.pitch, s.width, s.nyquist]);
@@ -143,22 +137,12 @@ impl Memory for OpenCl {
     }
 
     fn read(&self, buffer: Buffer, offset: u64, to: &mut [u8]) -> Result<()> {
-        let (queue, offset, bytes, to) =
-            (self.queue.get(), offset as usize, to.len(), to.as_mut_ptr());
-        // SAFETY: the read blocks, and `to` holds `bytes`.
-        check(unsafe {
-            clEnqueueReadBuffer(
-                queue,
-                buffer,
-                CL_TRUE,
-                offset,
-                bytes,
-                to.cast(),
-                0,
-                null(),
-                null_mut(),
-            )
-        })
+        let slots = self.slots.borrow();
+        let owned = slots.iter().flatten().find(|owned| owned.get() == buffer);
+        let owned = owned.expect("the buffer was reserved here");
+        // SAFETY: the read blocks, so `to` outlives it.
+        unsafe { self.queue.enqueue_read_buffer(owned, CL_BLOCKING, offset as usize, to, &[]) }?;
+        Ok(())
     }
 
     fn finish(&self) -> Result<()> {

@@ -8,16 +8,16 @@ use anyhow::{Context as _, Result, bail};
 
 use super::loader::{self, Binding, GET_PEERS, functions};
 use super::opencl::OpenCl;
-use super::{Buffer, Buffers, Direction, Engine, Memory, Transform};
-use crate::case::Kind;
-use crate::case::job::Job;
+use super::{Buffer, Engine, Memory, Runnable, TransformDirection, WorkloadBuffers};
+use crate::case::CaseKind;
 use crate::case::trig::Wave;
+use crate::case::workload::Workload;
 use crate::reference;
 
-type Handle = *mut c_void;
+type ShimHandle = *mut c_void;
 
 #[repr(C)]
-pub(super) struct ShimJob {
+pub(super) struct ShimWorkload {
     kind: u64,
     scalar_bytes: u64,
     rank: u64,
@@ -32,12 +32,12 @@ pub(super) struct ShimJob {
 }
 
 functions!(Shim {
-    create(*const ShimJob, Handle, Handle, Handle, *mut Handle) -> *const c_char;
-    enqueue(Handle, Buffer, Buffer, c_int) -> *const c_char;
-    scratch_bytes(Handle) -> u64;
-    destroy(Handle);
+    create(*const ShimWorkload, ShimHandle, ShimHandle, ShimHandle, *mut ShimHandle) -> *const c_char;
+    enqueue(ShimHandle, Buffer, Buffer, c_int) -> *const c_char;
+    scratch_bytes(ShimHandle) -> u64;
+    destroy(ShimHandle);
     version() -> c_int;
-    job_bytes() -> usize;
+    workload_bytes() -> usize;
 });
 
 pub struct Vkfft {
@@ -45,9 +45,9 @@ pub struct Vkfft {
     opencl: OpenCl,
 }
 
-struct Plan<'a> {
+struct VkfftPlan<'a> {
     shim: &'a Shim,
-    handle: Handle,
+    handle: ShimHandle,
     keeps_input: bool,
 }
 
@@ -56,7 +56,7 @@ impl Vkfft {
         let library =
             loader::find(peers.as_slice(), &["libvkfft-shim.so"], Binding::Usual, GET_PEERS)?;
         // SAFETY: it returns a constant.
-        let fits = |shim: &Shim| unsafe { (shim.job_bytes)() } == size_of::<ShimJob>();
+        let fits = |shim: &Shim| unsafe { (shim.workload_bytes)() } == size_of::<ShimWorkload>();
         let shim = Shim::load(library, "shim_").ok().filter(fits);
         let shim = shim.with_context(|| format!("its shim is another release's. {GET_PEERS}"))?;
         Ok(Self { shim, opencl })
@@ -84,44 +84,59 @@ impl Engine for Vkfft {
         &self.opencl
     }
 
-    fn plan(&self, job: &Job) -> Result<Box<dyn Transform + '_>> {
-        let case = &job.case;
+    fn plan(&self, workload: &Workload) -> Result<Box<dyn Runnable + '_>> {
+        let case = &workload.case;
         let three = |list: &[u64]| std::array::from_fn(|axis| list.get(axis).copied().unwrap_or(1));
-        let filter = if case.kind.convolves() { reference::filter_bytes(job) } else { Vec::new() };
-        let shim_job = ShimJob {
+        let filter =
+            if case.kind.convolves() { reference::filter_bytes(workload) } else { Vec::new() };
+        let shim_workload = ShimWorkload {
             kind: match case.kind {
-                Kind::C2c => 0,
-                Kind::R2c => 1,
-                Kind::C2r => 2,
-                Kind::Convolution => 3,
-                Kind::Trig(trig) if trig.wave == Wave::Cosine => 4,
-                Kind::Trig(_) => 5,
-                Kind::RealConvolution => bail!("the shim has no real convolution"),
+                CaseKind::C2c => 0,
+                CaseKind::R2c => 1,
+                CaseKind::C2r => 2,
+                CaseKind::Convolution => 3,
+                CaseKind::Trig(trig) if trig.wave == Wave::Cosine => 4,
+                CaseKind::Trig(_) => 5,
+                CaseKind::RealConvolution => bail!("the shim has no real convolution"),
             },
             scalar_bytes: case.scalar.bytes(),
             rank: case.lengths.len() as u64,
             lengths: three(&case.lengths),
-            batch: job.batch,
-            in_place: job.in_place.into(),
-            held: three(if job.input.hermitian { &case.lengths } else { &job.input.held }),
-            input_bytes: job.buffer_bytes(&job.input),
-            output_bytes: job.buffer_bytes(&job.output),
+            batch: workload.batch,
+            in_place: workload.in_place.into(),
+            held: three(if workload.input.values.is_hermitian() {
+                &case.lengths
+            } else {
+                &workload.input.held
+            }),
+            input_bytes: workload.buffer_bytes(&workload.input),
+            output_bytes: workload.buffer_bytes(&workload.output),
             filter: filter.as_ptr(),
-            trig_type: if let Kind::Trig(trig) = case.kind { trig.number as u64 } else { 0 },
+            trig_type: if let CaseKind::Trig(trig) = case.kind { trig.number as u64 } else { 0 },
         };
         let (OpenCl { context, device, queue, .. }, mut handle) = (&self.opencl, null_mut());
         // SAFETY: the OpenCL objects outlive the plan, and the filter is read during the call.
         unsafe {
-            check((self.shim.create)(&shim_job, context.get(), device.id, queue.get(), &mut handle))
+            check((self.shim.create)(
+                &shim_workload,
+                context.get(),
+                device.id,
+                queue.get(),
+                &mut handle,
+            ))
         }?;
-        Ok(Box::new(Plan { shim: &self.shim, handle, keeps_input: case.kind != Kind::C2r }))
+        Ok(Box::new(VkfftPlan {
+            shim: &self.shim,
+            handle,
+            keeps_input: case.kind != CaseKind::C2r,
+        }))
     }
 }
 
-impl Transform for Plan<'_> {
-    fn enqueue(&mut self, buffers: &Buffers, direction: Direction) -> Result<()> {
-        let backward = (direction == Direction::Backward).into();
-        // SAFETY: the buffers were reserved for this plan's job.
+impl Runnable for VkfftPlan<'_> {
+    fn enqueue(&mut self, buffers: &WorkloadBuffers, direction: TransformDirection) -> Result<()> {
+        let backward = (direction == TransformDirection::Backward).into();
+        // SAFETY: the buffers were reserved for this plan's workload.
         unsafe {
             check((self.shim.enqueue)(self.handle, buffers.input[0], buffers.output[0], backward))
         }
@@ -137,7 +152,7 @@ impl Transform for Plan<'_> {
     }
 }
 
-impl Drop for Plan<'_> {
+impl Drop for VkfftPlan<'_> {
     fn drop(&mut self) {
         // SAFETY: the plan is live, and is not used again.
         unsafe { (self.shim.destroy)(self.handle) };

@@ -4,14 +4,15 @@ use std::fmt::Write;
 
 use anyhow::{Result, ensure};
 
-use super::ratios::{Mean, Results, TIME};
-use super::{Record, figure};
-use crate::bench::contender::Contender;
+use super::markdown::rounded;
+use super::results::{CaseRecords, Cohort, Results, TIME};
+use crate::contender::Contender;
+use crate::record::Record;
 
 const WIDTH: f64 = 760.0;
 const MARGIN: f64 = 16.0;
 const TOP: f64 = 96.0;
-const PLOT_LEFT: f64 = 100.0;
+const PLOT_LEFT: f64 = 120.0;
 /// Leaves room on the right for the longest bar's label.
 const PLOT_WIDTH: f64 = 500.0;
 const BAR: f64 = 13.0;
@@ -30,44 +31,60 @@ fn colour(contender: Contender) -> &'static str {
     }
 }
 
-struct Chart<'a> {
-    results: Results<'a>,
-    bars: Vec<Contender>,
+/// A speed in percent of the copy's.
+struct Bar {
+    contender: Contender,
+    percent: f64,
+}
+
+/// The bars that can be compared, being means over the same cases.
+struct Cluster<'a> {
+    cohort: Cohort<'a>,
+    bars: Vec<Bar>,
+}
+
+impl Cluster<'_> {
+    /// Its label has two lines.
+    fn height(&self) -> f64 {
+        self.bars.len().max(2) as f64 * BAR + GROUP_GAP
+    }
+}
+
+struct Chart {
     svg: String,
 }
 
 pub fn render(records: &[Record]) -> Result<String> {
     let results = Results::new(records);
-    let mut bars = results.having(TIME);
-    ensure!(bars.contains(&Contender::Copy), "a chart needs speeds, and this run measured none");
-    bars.retain(|contender| !contender.is_floor());
-    let mut chart = Chart { results, bars, svg: String::new() };
+    let mut contenders = results.having(TIME);
+    ensure!(contenders.contains(&Contender::Copy), "a chart needs speeds, and this run has none");
+    contenders.retain(|contender| !contender.is_floor());
+    let speed = |contender| move |case: &CaseRecords| case.ratio(Contender::Copy, contender, TIME);
+    let cohorts = results.cohorts(&Vec::from_iter(contenders.iter().copied().map(speed)));
+    let clusters = Vec::from_iter(cohorts.into_iter().map(|cohort| {
+        let bar =
+            |&contender| Some(Bar { contender, percent: 100.0 * cohort.mean(speed(contender))? });
+        Cluster { bars: contenders.iter().filter_map(bar).collect(), cohort }
+    }));
 
-    let groups = chart.results.groups();
-    let pitch = chart.bars.len() as f64 * BAR + GROUP_GAP;
-    let bottom = TOP + groups.len() as f64 * pitch;
-    let speeds = groups.iter().flat_map(|&group| chart.bars.iter().map(move |&bar| (group, bar)));
-    let fastest = speeds
-        .filter_map(|(group, bar)| chart.speed(group, bar))
-        .map(|m| m.value)
-        .fold(1.0, f64::max);
+    let bottom = TOP + clusters.iter().map(Cluster::height).sum::<f64>();
+    let bars = clusters.iter().flat_map(|cluster| &cluster.bars);
+    let fastest = bars.map(|bar| bar.percent).fold(1.0, f64::max);
     let scale = PLOT_WIDTH / fastest;
 
-    chart.heading(&records[0].device, bottom + 32.0)?;
+    let mut chart = Chart { svg: String::new() };
+    chart.heading(&records[0].device, &contenders, bottom + 32.0)?;
     chart.grid(fastest, scale, bottom)?;
-    for (index, &group) in groups.iter().enumerate() {
-        chart.group(group, TOP + index as f64 * pitch + GROUP_GAP / 2.0, scale)?;
+    let mut top = TOP;
+    for cluster in &clusters {
+        chart.cluster(cluster, top, scale)?;
+        top += cluster.height();
     }
     Ok(chart.svg + "</svg>\n")
 }
 
-impl Chart<'_> {
-    /// In percent of the copy's.
-    fn speed(&self, group: Option<&str>, contender: Contender) -> Option<Mean> {
-        self.results.mean(group, |row| Some(100.0 * row.ratio(Contender::Copy, contender, TIME)?))
-    }
-
-    fn heading(&mut self, device: &str, height: f64) -> Result<()> {
+impl Chart {
+    fn heading(&mut self, device: &str, contenders: &[Contender], height: f64) -> Result<()> {
         writeln!(
             self.svg,
             r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="11" fill="#222">"##
@@ -81,8 +98,8 @@ impl Chart<'_> {
             r##"font-size="12" fill="#555""##,
             &format!("Geometric means on {device}"),
         )?;
-        for (index, contender) in self.bars.clone().into_iter().enumerate() {
-            let x = PLOT_LEFT + index as f64 * 92.0;
+        for (index, &contender) in contenders.iter().enumerate() {
+            let x = PLOT_LEFT + index as f64 * 88.0;
             self.rectangle([x, 68.0, 12.0, 12.0], colour(contender))?;
             self.text(x + 17.0, 78.0, r#"font-size="12""#, contender.label())?;
         }
@@ -104,20 +121,17 @@ impl Chart<'_> {
         Ok(())
     }
 
-    fn group(&mut self, group: Option<&str>, top: f64, scale: f64) -> Result<()> {
-        let middle = top + self.bars.len() as f64 * BAR / 2.0;
-        let weight = if group.is_none() { "bold" } else { "normal" };
+    fn cluster(&mut self, cluster: &Cluster, top: f64, scale: f64) -> Result<()> {
+        let (Cluster { cohort, bars }, middle) = (cluster, top + cluster.height() / 2.0);
+        let weight = if cohort.group.is_none() { "bold" } else { "normal" };
         let style = format!(r#"text-anchor="end" font-size="13" font-weight="{weight}""#);
-        self.text(PLOT_LEFT - 10.0, middle + 4.0, &style, group.unwrap_or("all"))?;
-        for (index, contender) in self.bars.clone().into_iter().enumerate() {
-            let (y, name) = (top + index as f64 * BAR, contender.label());
-            let (length, label) = match self.speed(group, contender) {
-                Some(mean) => (
-                    mean.value * scale,
-                    format!("{}% {name}{}", figure(mean.value), mean.coverage()),
-                ),
-                None => (0.0, format!("{name}: no result")),
-            };
+        self.text(PLOT_LEFT - 10.0, middle - 1.0, &style, cohort.name())?;
+        let count = format!("cases: {}", cohort.count());
+        self.text(PLOT_LEFT - 10.0, middle + 11.0, r##"text-anchor="end" fill="#555""##, &count)?;
+        for (index, &Bar { contender, percent }) in bars.iter().enumerate() {
+            let y = middle + (index as f64 - bars.len() as f64 / 2.0) * BAR;
+            let length = percent * scale;
+            let label = format!("{}% {}", rounded(percent), contender.label());
             self.rectangle([PLOT_LEFT, y, length, BAR - 1.0], colour(contender))?;
             let style = if contender == Contender::Ours {
                 r#"font-weight="bold""#

@@ -29,3 +29,9 @@ pub fn escape(text: &str) -> String {
     };
     text.chars().map(character).collect()
 }
+
+/// Three significant figures, or all the whole ones.
+pub fn rounded(value: f64) -> String {
+    let decimals = [9.995, 99.95].iter().filter(|&&limit| value < limit).count();
+    format!("{value:.decimals$}")
+}

@@ -1,26 +1,40 @@
 //! The printed report.
 
-use super::markdown::{escape, table};
-use super::ratios::{Figure, Results, Row, TIME};
-use super::{Record, Status, figure};
-use crate::bench::contender::Contender::{self, Clfft, Ours, Vkfft};
+use super::markdown::{escape, rounded, table};
+use super::results::{CaseRecords, Cohort, Metric, Results, TIME};
 use crate::case::Size;
 use crate::case::list::distinct;
+use crate::contender::Contender::{self, Clfft, Cufft, Fftw, Ours, Vkfft};
+use crate::record::{Record, Status};
 
-const COLD: Figure = |record| record.cold_ms;
-const WARM: Figure = |record| record.warm_ms;
+const HOST: Metric = |record| record.host_us;
+const COLD: Metric = |record| record.cold_ms;
+const WARM: Metric = |record| record.warm_ms;
 
-/// Cases named for each comparison, and for each note.
-const WORST_CASES: usize = 3;
-const NOTED_CASES: usize = 8;
+/// The cases named for each comparison, and for each note.
+const NAMED_CASES: usize = 8;
 
-type Cell<'a, T> = Box<dyn Fn(&Row) -> T + 'a>;
+/// Ratios nearer to 1 than this are printed as 1.00.
+const LEVEL: f64 = 0.005;
+
+type PerCase<'a, T> = Box<dyn Fn(&CaseRecords) -> T + 'a>;
+
+struct Column<'a> {
+    heading: String,
+    cell: PerCase<'a, String>,
+}
 
 /// A heading, and a ratio for each case.
 struct Comparison {
     heading: String,
-    ratio: Cell<'static, Option<f64>>,
-    lower_is_better: bool,
+    ratio: PerCase<'static, Option<f64>>,
+    better: Better,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Better {
+    Higher,
+    Lower,
 }
 
 pub fn render(records: &[Record]) -> String {
@@ -32,6 +46,9 @@ pub fn render(records: &[Record]) -> String {
         escape(&records[0].device),
         escape(&libraries.join(", "))
     )];
+    if results.runs() > 1 {
+        sections.push(format!("Times are medians of up to {} runs.\n", results.runs()));
+    }
     let (timed, started) = (results.having(TIME), results.having(COLD));
     if !timed.is_empty() {
         sections.extend(speed_sections(&results, &timed));
@@ -47,28 +64,29 @@ fn speed_sections(results: &Results, timed: &[Contender]) -> Vec<String> {
     let mut comparisons = against_ours(timed, TIME);
     let mut columns = figure_columns(&results.contenders, TIME, "");
     columns.extend(comparisons.iter().map(ratio_column));
-    let ours = |heading: &str, show: fn(&Record) -> Option<String>| -> (String, Cell<String>) {
-        (heading.into(), Box::new(move |row| row.record(Ours).and_then(show).unwrap_or_default()))
+    let ours = |heading: &str, show: fn(&Record) -> Option<String>| Column {
+        heading: heading.into(),
+        cell: Box::new(move |row| row.record(Ours).and_then(show).unwrap_or_default()),
     };
+    let host = |row: &CaseRecords| row.get(Ours, HOST).map(rounded).unwrap_or_default();
     columns.extend([
-        ours("host", |record| record.host_us.map(figure)),
+        Column { heading: "host".into(), cell: Box::new(host) },
         ours("scratch", |record| record.scratch_bytes.map(|bytes| Size(bytes).to_string())),
         ours("error", |record| record.error.map(|error| format!("{error:.1e}"))),
     ]);
     let by_case = by_case(results, columns);
 
     if timed.contains(&Clfft) && timed.contains(&Vkfft) {
-        let ratio = |row: &Row| [Clfft, Vkfft].map(|peer| row.ratio(peer, Ours, TIME));
-        comparisons.push(Comparison {
-            heading: "x best OpenCL".into(),
-            ratio: Box::new(move |row| ratio(row).into_iter().flatten().reduce(f64::min)),
-            lower_is_better: false,
-        });
+        comparisons.push(against_fastest("x best OpenCL", &[Clfft, Vkfft]));
+    }
+    let native = timed.contains(&Cufft) || timed.contains(&Fftw);
+    if native && (timed.contains(&Clfft) || timed.contains(&Vkfft)) {
+        comparisons.push(against_fastest("x best peer", &[Clfft, Vkfft, Cufft, Fftw]));
     }
     let over_copy = |&contender: &Contender| Comparison {
         heading: contender.label().into(),
         ratio: Box::new(move |row| row.ratio(contender, Contender::Copy, TIME)),
-        lower_is_better: true,
+        better: Better::Lower,
     };
     let over_copy: Vec<Comparison> =
         timed.iter().filter(|c| !c.is_floor()).map(over_copy).collect();
@@ -78,12 +96,16 @@ fn speed_sections(results: &Results, timed: &[Contender]) -> Vec<String> {
              how many times\nas fast as that peer we are. Host time per enqueue, scratch and error \
              are ours.\n\n{by_case}"
         ),
-        format!("Time over copy, as geometric means:\n\n{}", by_group(results, &over_copy)),
         format!(
-            "clfft-rs against each, as geometric means:\n\n{}",
-            by_group(results, &comparisons)
+            "Time over copy, as geometric means. All means in a row are over the same cases, so a \
+             contender\nthat lacks some of a group's cases is in a further row.\n\n{}",
+            by_group(results, &over_copy)
         ),
-        format!("Our worst cases:\n\n{}", worst_cases(results, &comparisons)),
+        format!("clfft-rs against each, likewise:\n\n{}", by_group(results, &comparisons)),
+        format!(
+            "Cases in which clfft-rs is the slower, worst first:\n\n{}",
+            losses(results, &comparisons)
+        ),
     ]
 }
 
@@ -94,7 +116,7 @@ fn startup_sections(results: &Results, started: &[Contender]) -> Vec<String> {
         comparisons.push(Comparison {
             heading: "warm / cold".into(),
             ratio: Box::new(|row| Some(row.get(Ours, WARM)? / row.get(Ours, COLD)?)),
-            lower_is_better: true,
+            better: Better::Lower,
         });
     }
     let mut columns = figure_columns(started, COLD, "");
@@ -102,10 +124,10 @@ fn startup_sections(results: &Results, started: &[Contender]) -> Vec<String> {
     columns.extend(comparisons.iter().map(ratio_column));
     let by_case = by_case(results, columns);
 
-    let milliseconds = |contender: Contender, figure: Figure, suffix: &str| Comparison {
+    let milliseconds = |contender: Contender, metric: Metric, suffix: &str| Comparison {
         heading: format!("{}{suffix}", contender.label()),
-        ratio: Box::new(move |row| row.get(contender, figure)),
-        lower_is_better: true,
+        ratio: Box::new(move |row| row.get(contender, metric)),
+        better: Better::Lower,
     };
     let cold = started.iter().map(|&contender| milliseconds(contender, COLD, ""));
     let warm = warmed.iter().map(|&contender| milliseconds(contender, WARM, " warm"));
@@ -116,88 +138,94 @@ fn startup_sections(results: &Results, started: &[Contender]) -> Vec<String> {
     ]
 }
 
-fn against_ours(contenders: &[Contender], figure: Figure) -> Vec<Comparison> {
+fn against_ours(contenders: &[Contender], metric: Metric) -> Vec<Comparison> {
     let compare = |&other: &Contender| {
-        let (sign, over, under) =
-            if other.is_floor() { ('/', Ours, other) } else { ('x', other, Ours) };
+        let (sign, over, under, better) = if other.is_floor() {
+            ('/', Ours, other, Better::Lower)
+        } else {
+            ('x', other, Ours, Better::Higher)
+        };
         Comparison {
             heading: format!("{sign} {}", other.label()),
-            ratio: Box::new(move |row| row.ratio(over, under, figure)),
-            lower_is_better: other.is_floor(),
+            ratio: Box::new(move |row| row.ratio(over, under, metric)),
+            better,
         }
     };
     contenders.iter().filter(|&&other| other != Ours).map(compare).collect()
 }
 
+fn against_fastest(heading: &str, peers: &'static [Contender]) -> Comparison {
+    let ratio = move |row: &CaseRecords| {
+        peers.iter().filter_map(|&peer| row.ratio(peer, Ours, TIME)).reduce(f64::min)
+    };
+    Comparison { heading: heading.into(), ratio: Box::new(ratio), better: Better::Higher }
+}
+
 /// Each contender's figure, or why there is none.
-fn figure_columns<'a>(
-    contenders: &[Contender],
-    value: Figure,
-    suffix: &str,
-) -> Vec<(String, Cell<'a, String>)> {
-    let column = |&contender: &Contender| -> (String, Cell<String>) {
-        let cell = move |row: &Row| match row.record(contender).map(|record| record.status) {
+fn figure_columns<'a>(contenders: &[Contender], metric: Metric, suffix: &str) -> Vec<Column<'a>> {
+    let column = |&contender: &Contender| {
+        let cell = move |row: &CaseRecords| match row.record(contender).map(|record| record.status)
+        {
             None => String::new(),
-            Some(Status::Ok) => row.get(contender, value).map(figure).unwrap_or_default(),
+            Some(Status::Ok) => row.get(contender, metric).map(rounded).unwrap_or_default(),
             Some(Status::Unsupported) => "n/a".into(),
             Some(status) => status.to_string(),
         };
-        (format!("{}{suffix}", contender.label()), Box::new(cell))
+        Column { heading: format!("{}{suffix}", contender.label()), cell: Box::new(cell) }
     };
     contenders.iter().map(column).collect()
 }
 
-fn ratio_column(comparison: &Comparison) -> (String, Cell<'_, String>) {
-    let cell = |row: &Row| (comparison.ratio)(row).map(figure).unwrap_or_default();
-    (comparison.heading.clone(), Box::new(cell))
+fn ratio_column(comparison: &Comparison) -> Column<'_> {
+    let cell = |row: &CaseRecords| (comparison.ratio)(row).map(rounded).unwrap_or_default();
+    Column { heading: comparison.heading.clone(), cell: Box::new(cell) }
 }
 
-fn by_case(results: &Results, columns: Vec<(String, Cell<String>)>) -> String {
-    let header =
-        ["group", "case"].map(String::from).into_iter().chain(columns.iter().map(|c| c.0.clone()));
-    let line = |row: &Row| {
-        let names = [row.first().group.clone(), row.first().case.to_string()];
-        names.into_iter().chain(columns.iter().map(|(_, cell)| cell(row))).collect()
-    };
-    table(&Vec::from_iter([header.collect()].into_iter().chain(results.rows.iter().map(line))), 2)
+fn by_case(results: &Results, columns: Vec<Column>) -> String {
+    let headings = columns.iter().map(|column| column.heading.clone());
+    let mut rows = vec![["group", "case"].map(String::from).into_iter().chain(headings).collect()];
+    rows.extend(results.cases.iter().map(|case| {
+        let names = [case.first().group.clone(), case.first().case.to_string()];
+        names.into_iter().chain(columns.iter().map(|column| (column.cell)(case))).collect()
+    }));
+    table(&rows, 2)
 }
 
 fn by_group(results: &Results, comparisons: &[Comparison]) -> String {
-    let header =
-        ["group".to_owned()].into_iter().chain(comparisons.iter().map(|c| c.heading.clone()));
-    let line = |group: Option<&str>| {
-        let cell = |comparison: &Comparison| match results.mean(group, &comparison.ratio) {
-            Some(mean) => figure(mean.value) + &mean.coverage(),
-            None => "-".into(),
-        };
-        [group.unwrap_or("all").to_owned()]
-            .into_iter()
-            .chain(comparisons.iter().map(cell))
-            .collect()
-    };
-    table(
-        &Vec::from_iter(
-            [header.collect()].into_iter().chain(results.groups().into_iter().map(line)),
-        ),
-        1,
-    )
+    let headings = comparisons.iter().map(|comparison| comparison.heading.clone());
+    let mut rows = vec![["group", "cases"].map(String::from).into_iter().chain(headings).collect()];
+    let ratios: Vec<_> = comparisons.iter().map(|comparison| &comparison.ratio).collect();
+    rows.extend(results.cohorts(&ratios).iter().map(|cohort: &Cohort| {
+        let means = ratios.iter().map(|ratio| cohort.mean(ratio).map(rounded).unwrap_or_default());
+        [cohort.name().into(), cohort.count()].into_iter().chain(means).collect()
+    }));
+    table(&rows, 1)
 }
 
-fn worst_cases(results: &Results, comparisons: &[Comparison]) -> String {
-    let line = |comparison: &Comparison| {
-        let scored = |row: &Row| Some(((comparison.ratio)(row)?, row.first().case.to_string()));
-        let mut cases: Vec<(f64, String)> = results.rows.iter().filter_map(scored).collect();
-        cases.sort_by(|a, b| a.0.total_cmp(&b.0));
-        if comparison.lower_is_better {
-            cases.reverse();
+fn losses(results: &Results, comparisons: &[Comparison]) -> String {
+    let line = |Comparison { heading, ratio, better }: &Comparison| {
+        let shortfall =
+            |ratio: f64| if *better == Better::Lower { ratio - 1.0 } else { 1.0 - ratio };
+        let scored = |row: &CaseRecords| Some((ratio(row)?, row.first().case.to_string()));
+        let mut cases: Vec<(f64, String)> = results.cases.iter().filter_map(scored).collect();
+        let compared = cases.len();
+        cases.retain(|&(ratio, _)| shortfall(ratio) > LEVEL);
+        cases.sort_by(|(a, _), (b, _)| shortfall(*b).total_cmp(&shortfall(*a)));
+        let named = cases.iter().map(|(ratio, case)| format!("{case} {}", rounded(*ratio)));
+        match cases.len() {
+            0 => format!("- {heading}: none of {compared}\n"),
+            lost => format!("- {heading}: {lost} of {compared}: {}\n", first_few(named.collect())),
         }
-        let worst = cases
-            .iter()
-            .take(WORST_CASES)
-            .map(|(ratio, case)| format!("{case} {}", figure(*ratio)));
-        format!("- {}: {}\n", comparison.heading, Vec::from_iter(worst).join(", "))
     };
     comparisons.iter().map(line).collect()
+}
+
+fn first_few(mut items: Vec<String>) -> String {
+    if items.len() > NAMED_CASES {
+        let rest = items.split_off(NAMED_CASES);
+        items.push(format!("and {} more", rest.len()));
+    }
+    items.join(", ")
 }
 
 /// One line for each contender and cause.
@@ -207,16 +235,8 @@ fn notes(records: &[Record]) -> Option<String> {
     failed.sort_by_key(|record| (record.contender, &record.note));
     let line = |same: &[&Record]| {
         let Record { contender, status, note, .. } = same[0];
-        let mut cases: Vec<String> =
-            same.iter().take(NOTED_CASES).map(|r| r.case.to_string()).collect();
-        cases.extend(
-            (same.len() > NOTED_CASES).then(|| format!("and {} more", same.len() - NOTED_CASES)),
-        );
-        let cases = if *status == Status::Missing {
-            String::new()
-        } else {
-            format!(" ({})", cases.join(", "))
-        };
+        let cases = first_few(same.iter().map(|record| record.case.to_string()).collect());
+        let cases = if *status == Status::Missing { String::new() } else { format!(" ({cases})") };
         format!("- {} {status}: {}{cases}\n", contender.label(), escape(note))
     };
     let lines: String = failed

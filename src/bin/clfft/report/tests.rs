@@ -1,8 +1,10 @@
 use super::*;
-use Contender::*;
+use crate::case::list::GroupedCase;
+use crate::contender::Contender::{self, *};
+use crate::record::{Failure, Status};
 
 fn record(group: &str, case: &str, contender: Contender, time_us: f64) -> Record {
-    let entry = Entry { group: group.into(), case: case.parse().unwrap() };
+    let entry = GroupedCase { group: group.into(), case: case.parse().unwrap() };
     Record { time_us: Some(time_us), ..Record::new("Card, 2 <GB>".into(), &entry, 1, contender) }
 }
 
@@ -29,10 +31,14 @@ fn ratios_are_geometric_means_of_right_results() {
     let text = squeezed(&records());
     for line in [
         "| b | c2c:f32:17 | 45.0 | 10.0 | wrong | 360 | 4.50 | | 8.00 |",
-        "| group | / copy | x clFFT | x VkFFT | x best OpenCL |",
-        "| all | 3.00 | 1.50 (1 of 2) | 4.00 | 3.46 |",
-        "- / copy: c2c:f32:17 4.50, c2c:f32:8 2.00",
-        "- x VkFFT: c2c:f32:8 2.00, c2c:f32:17 8.00",
+        "| group | cases | / copy | x clFFT | x VkFFT | x best OpenCL |",
+        "| all | 2 | 3.00 | | 4.00 | 3.46 |",
+        "| all | 1 of 2 | 2.00 | 1.50 | 2.00 | 1.50 |",
+        "| group | cases | clfft-rs | clFFT | VkFFT |",
+        "| all | 2 | 3.00 | | 12.0 |",
+        "| all | 1 of 2 | 2.00 | 3.00 | 4.00 |",
+        "- / copy: 2 of 2: c2c:f32:17 4.50, c2c:f32:8 2.00\n",
+        "- x VkFFT: none of 2\n",
         "- cuFFT missing: install it\n",
     ] {
         assert!(text.contains(line), "{line}\n{text}");
@@ -48,25 +54,40 @@ fn start_up_is_compared_cold_and_warm() {
         ..record("a", "c2c:f32:8", contender, 0.0)
     };
     let text = squeezed(&[started(Ours, 200.0, Some(10.0)), started(Vkfft, 600.0, None)]);
-    assert!(text.contains("| a | 200 | 600 | 10.0 | 3.00 | 0.05 |"), "{text}");
+    assert!(text.contains("| a | 1 | 200 | 600 | 10.0 | 3.00 | 0.05 |"), "{text}");
 }
 
 #[test]
-fn a_csv_reads_back_even_as_a_spreadsheet_saves_it() {
-    let clean = String::from_utf8(to_csv(&records()).unwrap()).unwrap();
-    for text in [clean.clone(), format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"))] {
-        assert_eq!(from_csv(text.as_bytes()).unwrap(), records());
+fn only_losses_are_listed_as_such() {
+    let mut records = records();
+    records.extend([
+        record("a", "c2c:f32:8", Baseline, 260.0),
+        record("b", "c2c:f32:17", Baseline, 36.0),
+    ]);
+    records.push(record("a", "c2c:f32:8", Fftw, 10.0));
+    let text = squeezed(&records);
+    for line in
+        ["- x baseline: 1 of 2: c2c:f32:17 0.80\n", "- x best peer: 1 of 2: c2c:f32:8 0.50\n"]
+    {
+        assert!(text.contains(line), "{line}\n{text}");
     }
-    assert!(from_csv(b"").is_err());
-    assert!(from_csv(clean.replacen("Card", "Other", 1).as_bytes()).is_err());
+}
+
+#[test]
+fn several_runs_give_their_median_unless_one_failed() {
+    let mut records = records();
+    records.extend([500.0, 30.0].map(|time| record("a", "c2c:f32:8", Ours, time)));
+    records.insert(0, record("b", "c2c:f32:17", Clfft, 1.0));
+    let text = squeezed(&records);
+    for line in ["medians of up to 3 runs", "| a | c2c:f32:8 | 30.0 | 10.0 |", "| 10.0 | wrong |"] {
+        assert!(text.contains(line), "{line}\n{text}");
+    }
 }
 
 #[test]
 fn the_chart_shows_shares_of_the_copy() {
     let svg = chart::render(&records()).unwrap();
-    for text in
-        [">50.0% clfft-rs<", ">8.33% VkFFT<", ">33.3% clFFT (1 of 2)<", ">clFFT: no result<"]
-    {
+    for text in [">50.0% clfft-rs<", ">8.33% VkFFT<", ">33.3% clFFT<", ">cases: 1 of 2<"] {
         assert!(svg.contains(text), "{text}\n{svg}");
     }
 }

@@ -3,9 +3,8 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::case::job::Job;
-use crate::case::{Case, Kind, Scalar, Variant};
-use crate::device::Device;
+use crate::case::{Case, CaseKind, CaseVariant, Scalar};
+use crate::device::ListedDevice;
 
 /// In the order of a table's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
@@ -36,12 +35,12 @@ pub enum Contender {
     Fftw,
 }
 
-/// What a contender makes of a job.
-pub enum Part {
-    Runs(Box<Job>),
+/// What a contender makes of a case.
+pub enum Participation {
+    Runs(Case),
     /// The report gives this reason.
     Declines(&'static str),
-    /// The comparison means nothing for this job.
+    /// The comparison means nothing for this case.
     Absent,
 }
 
@@ -49,7 +48,7 @@ impl Contender {
     /// Those that take part in every run, in our library's own process.
     pub const HOME: [Self; 4] = [Self::Ours, Self::Copy, Self::Twin, Self::Unfused];
 
-    pub fn peers_for(device: &Device) -> Vec<Self> {
+    pub fn peers_for(device: &ListedDevice) -> Vec<Self> {
         let native = [(device.is_nvidia(), Self::Cufft), (device.is_cpu(), Self::Fftw)];
         let native = native.into_iter().filter_map(|(suits, peer)| suits.then_some(peer));
         [Self::Clfft, Self::Vkfft].into_iter().chain(native).collect()
@@ -76,7 +75,7 @@ impl Contender {
     }
 
     /// The contender whose worker process it runs in.
-    pub fn host(self) -> Self {
+    pub fn library(self) -> Self {
         if Self::HOME.contains(&self) { Self::Ours } else { self }
     }
 
@@ -85,38 +84,45 @@ impl Contender {
         self != Self::Fftw
     }
 
-    pub fn part_in(self, job: &Job) -> Part {
-        let case = &job.case;
-        let runs = |case: &Case| Part::Runs(Box::new(Job::with_batch(case, job.batch)));
-        let only = |known: &[Variant]| case.variants.iter().all(|variant| known.contains(variant));
+    pub fn part_in(self, case: &Case) -> Participation {
+        let runs = |case: &Case| Participation::Runs(case.clone());
+        let only =
+            |known: &[CaseVariant]| case.variants.iter().all(|variant| known.contains(variant));
         let beyond_fourier = case.kind.convolves() || case.scalar == Scalar::F16;
         match self {
             Self::Copy => {
-                let variants = case.variants.iter().copied().filter(|&v| v != Variant::Planar);
+                let variants = case.variants.iter().copied().filter(|&v| v != CaseVariant::Planar);
                 runs(&Case { variants: variants.collect(), ..case.clone() })
             }
-            Self::Twin if only(&[]) => Part::Absent,
+            Self::Twin if only(&[]) => Participation::Absent,
             Self::Twin => runs(&case.twin()),
-            Self::Unfused if case.kind != Kind::Convolution || !only(&[]) => Part::Absent,
-            Self::Unfused if case.scalar == Scalar::F16 => Part::Absent,
-            Self::Clfft if case.needs_extensions() => Part::Declines("it has no such feature"),
-            Self::Vkfft if case.has(Variant::Planar) || case.has(Variant::Callbacks) => {
-                Part::Declines("it has no such feature")
+            Self::Unfused if case.kind != CaseKind::Convolution || !only(&[]) => {
+                Participation::Absent
             }
-            Self::Vkfft if case.kind == Kind::RealConvolution => NOT_SET_UP,
+            Self::Unfused if case.scalar == Scalar::F16 => Participation::Absent,
+            Self::Clfft if case.needs_extensions() => {
+                Participation::Declines("it has no such feature")
+            }
+            Self::Vkfft if case.has(CaseVariant::Planar) || case.has(CaseVariant::Callbacks) => {
+                Participation::Declines("it has no such feature")
+            }
+            Self::Vkfft if case.kind == CaseKind::RealConvolution => NOT_SET_UP,
             Self::Vkfft if case.kind.convolves() && case.scalar == Scalar::F16 => NOT_SET_UP,
-            Self::Vkfft if !only(&[Variant::Apart, Variant::InPlace, Variant::ZeroPad]) => {
+            Self::Vkfft
+                if !only(&[CaseVariant::Apart, CaseVariant::InPlace, CaseVariant::ZeroPad]) =>
+            {
                 NOT_SET_UP
             }
             Self::Cufft if case.needs_extensions() => NOT_SET_UP,
-            Self::Cufft if !only(&[Variant::Apart, Variant::InPlace]) => NOT_SET_UP,
-            Self::Fftw if beyond_fourier => Part::Declines("it has no such feature"),
+            Self::Cufft if !only(&[CaseVariant::Apart, CaseVariant::InPlace]) => NOT_SET_UP,
+            Self::Fftw if beyond_fourier => Participation::Declines("it has no such feature"),
             Self::Fftw if !only(&FFTW_VARIANTS) => NOT_SET_UP,
             _ => runs(case),
         }
     }
 }
 
-const NOT_SET_UP: Part = Part::Declines("the benchmark does not set it up for such cases");
-const FFTW_VARIANTS: [Variant; 4] =
-    [Variant::Apart, Variant::InPlace, Variant::Pitched, Variant::Columns];
+const NOT_SET_UP: Participation =
+    Participation::Declines("the benchmark does not set it up for such cases");
+const FFTW_VARIANTS: [CaseVariant; 4] =
+    [CaseVariant::Apart, CaseVariant::InPlace, CaseVariant::Pitched, CaseVariant::Columns];

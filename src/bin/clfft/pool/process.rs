@@ -1,40 +1,25 @@
-//! The parent's end of a worker. A crash or a hang there costs one answer, not the run.
+//! The parent's end of a worker.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
-use clap::ValueEnum;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::contender::Contender;
-use super::worker::{REPLY_MARK, Request};
-use crate::device::FIRST_ENVIRONMENT;
-use crate::report::{Failure, Status};
+use super::protocol::REPLY_MARK;
+use crate::record::{Failure, Status};
 
-/// What all workers of a run are started with.
-#[derive(Clone, Debug)]
-pub struct Launcher {
-    pub device: usize,
-    pub peers: Option<PathBuf>,
-    pub baseline: Option<PathBuf>,
-    /// For each request.
-    pub timeout: Duration,
-}
-
-/// Variables to set, or with `None` to remove.
-pub type Environment = Vec<(&'static str, Option<OsString>)>;
-
+/// The process starts at the first request, and again after a crash.
 pub struct Worker {
-    pub host: Contender,
+    pub command: Command,
     /// The library and its version, once the worker has started.
     pub title: String,
-    command: Command,
     timeout: Duration,
+    /// Whether what it prints is kept for the note of a crash, and not shown.
+    silenced: bool,
     process: Option<Process>,
     /// Why it cannot start, once that is known.
     missing: Option<Failure>,
@@ -43,38 +28,24 @@ pub struct Worker {
 struct Process {
     child: Child,
     replies: Receiver<String>,
-    /// What a peer printed to its standard error.
+    /// What a silenced worker printed to its standard error.
     complaints: File,
 }
 
-impl Launcher {
-    /// The process starts at the first request, and again after a crash.
-    pub fn worker(&self, host: Contender, environment: Environment) -> io::Result<Worker> {
-        let name = host.to_possible_value().expect("no contender is skipped");
-        let mut command = Command::new(std::env::current_exe()?);
-        command.env_clear().envs(FIRST_ENVIRONMENT.iter().cloned());
-        command.args(["worker", name.get_name(), "--device", &self.device.to_string()]);
-        if let Some(peers) = &self.peers {
-            command.arg("--peers").arg(std::path::absolute(peers)?);
-        }
-        if let Some(baseline) = &self.baseline {
-            command.arg("--baseline").arg(std::path::absolute(baseline)?);
-        }
-        if host == Contender::Portable {
-            command.env("CLFFT_NO_EXTRAS", "1");
-        }
-        for (name, value) in environment {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        let timeout = self.timeout;
-        Ok(Worker { host, title: String::new(), command, timeout, process: None, missing: None })
-    }
-}
-
 impl Worker {
+    pub(super) fn new(command: Command, timeout: Duration) -> Self {
+        let title = String::new();
+        Self { command, title, timeout, silenced: false, process: None, missing: None }
+    }
+
+    pub fn silenced(self) -> Self {
+        Self { silenced: true, ..self }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.process.is_some()
+    }
+
     pub fn start(&mut self) -> Result<(), Failure> {
         if self.process.is_none() && self.missing.is_none() {
             let spawned = self.spawn().map_err(|error| Failure::new(Status::Missing, error));
@@ -89,7 +60,7 @@ impl Worker {
         self.missing.clone().map_or(Ok(()), Err)
     }
 
-    pub fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Failure> {
+    pub fn ask<T: DeserializeOwned>(&mut self, request: &impl Serialize) -> Result<T, Failure> {
         self.start()?;
         let line = serde_json::to_string(request).expect("a request is plain data");
         let input = self.process.as_mut().and_then(|process| process.child.stdin.as_mut());
@@ -98,20 +69,12 @@ impl Worker {
         self.receive()
     }
 
-    pub fn release_buffers(&mut self) {
-        if self.process.is_some() {
-            // A worker that dies of this has released them too.
-            let _ = self.ask::<()>(&Request::Release);
-        }
-    }
-
     fn spawn(&mut self) -> io::Result<()> {
         let complaints = tempfile::tempfile()?;
-        let is_ours = matches!(self.host, Contender::Ours | Contender::Portable);
-        self.command.stderr(if is_ours {
-            Stdio::inherit()
-        } else {
+        self.command.stderr(if self.silenced {
             complaints.try_clone()?.into()
+        } else {
+            Stdio::inherit()
         });
         let mut child = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = BufReader::new(child.stdout.take().expect("it is piped"));
@@ -162,19 +125,4 @@ impl Drop for Process {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
-}
-
-/// Applies `work` to all `items` at once, a thread for each.
-pub fn side_by_side<T: Send, R: Send>(
-    items: impl IntoIterator<Item = T>,
-    work: impl Fn(T) -> R + Sync,
-) -> Vec<R> {
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
-        let join = |thread: std::thread::ScopedJoinHandle<'_, R>| thread.join();
-        threads
-            .into_iter()
-            .map(|t| join(t).unwrap_or_else(|p| std::panic::resume_unwind(p)))
-            .collect()
-    })
 }
