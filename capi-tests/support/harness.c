@@ -1,9 +1,7 @@
 /* With no argument the program lists its tests, and with a name it runs that one. */
 #include "harness.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <glob.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +27,23 @@ void check_equal(long long value, long long expected, const char *text, const ch
     _exit(1);
 }
 
+void skip(const char *why) {
+    puts(why);
+    fflush(stdout);
+    _exit(SKIPPED);
+}
+
+static void *end_if_hung(void *unused) {
+    sleep(900);
+    CHECK(!"the test has finished within 15 minutes");
+    return unused;
+}
+
 int main(int argc, char **argv) {
+    pthread_t watchdog;
+    OK(pthread_create(&watchdog, NULL, end_if_hung, NULL));
+    OK(pthread_detach(watchdog));
+    watch_library();
     for (size_t i = 0; i < test_count; i++) {
         if (argc < 2) {
             puts(tests[i].name);
@@ -129,42 +143,4 @@ cl_uint context_references(cl_context of) {
     cl_uint count;
     OK(clGetContextInfo(of, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL));
     return count;
-}
-
-int calls_to_build, calls_to_flush_or_wait;
-
-/* The library binds to the program's definition, which counts the call and passes it on. */
-#define COUNTED(counter, name, parameters, arguments)                        \
-    cl_int name parameters {                                                 \
-        __sync_fetch_and_add(&counter, 1);                                   \
-        return ((cl_int(*) parameters)dlsym(RTLD_NEXT, #name)) arguments;    \
-    }
-COUNTED(calls_to_flush_or_wait, clFlush, (cl_command_queue on), (on))
-COUNTED(calls_to_flush_or_wait, clFinish, (cl_command_queue on), (on))
-COUNTED(calls_to_flush_or_wait, clWaitForEvents, (cl_uint n, const cl_event *events), (n, events))
-COUNTED(calls_to_build, clBuildProgram,
-        (cl_program program, cl_uint n, const cl_device_id *on, const char *options,
-         void(CL_CALLBACK *notify)(cl_program, void *), void *data),
-        (program, n, on, options, notify, data))
-
-size_t count_files(const char *pattern) {
-    glob_t found;
-    size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-    globfree(&found);
-    return count;
-}
-
-static int real_stderr;
-
-void capture_stderr(void) {
-    real_stderr = dup(STDERR_FILENO);
-    CHECK(dup2(open("stderr.txt", O_RDWR | O_CREAT | O_TRUNC, 0600), STDERR_FILENO) >= 0);
-}
-
-const char *captured_stderr(void) {
-    static char text[1 << 16];
-    ssize_t size = pread(STDERR_FILENO, text, sizeof text - 1, 0);
-    CHECK(size >= 0 && dup2(real_stderr, STDERR_FILENO) >= 0);
-    text[size] = 0;
-    return text;
 }

@@ -5,6 +5,8 @@
 #include <clFFT.h>
 #include <stddef.h>
 
+#include "system.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -25,6 +27,8 @@ extern "C" {
 
 void register_test(const char *name, void (*body)(void));
 void check_equal(long long value, long long expected, const char *text, const char *file, int line);
+/* Ends a test that could prove nothing on this system. The runner prints its name and the reason. */
+void skip(const char *why);
 
 /* Each is made at its first use, so a test can set the driver's environment before that. */
 cl_device_id device(void);
@@ -43,14 +47,6 @@ cl_uint context_references(cl_context);
 
 /* Makes `context()` one of two devices, which takes PoCL, and gives a queue on the second. */
 cl_command_queue queue_on_second_device(void);
-
-/* How often this process has made these calls. */
-extern int calls_to_build, calls_to_flush_or_wait;
-
-size_t count_files(const char *pattern);
-/* Sends stderr to a file, until `captured_stderr` gives its start. */
-void capture_stderr(void);
-const char *captured_stderr(void);
 
 #ifdef __cplusplus
 }

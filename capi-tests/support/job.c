@@ -77,7 +77,7 @@ static void fill(const job *j, side *s, int plane) {
     double *values = s->initial[plane] = malloc(s->scalars * sizeof(double));
     float *rounded = malloc(s->scalars * sizeof(float));
     for (size_t i = 0; i < s->scalars; i++) {
-        values[i] = 2.0 * rand_r(&seed) / RAND_MAX - 1;
+        values[i] = (seed = seed * 1664525 + 1013904223) / 2147483648.0 - 1;
         rounded[i] = (float)values[i];
         if (!j->is_double) values[i] = rounded[i];
     }
