@@ -18,12 +18,17 @@ EXAMPLES = PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig:"$$PKG_CONFIG_PATH" \
 ON_POCL = scripts/on-pocl.sh
 STRICT = -fsyntax-only -Iinclude -Wall -Wextra -Wpedantic -Werror
 
+ifeq ($(shell uname),Darwin)
+FEATURES = --features install-name
+endif
+
 # With this stamp up to date, `sudo make install` does not need root to have Rust.
 BUILT = $(CARGO_TARGET_DIR)/release/up-to-date
 SOURCES = Cargo.toml Cargo.lock build.rs $(shell find src kernels bench/*.txt)
 
-.PHONY: all help demo examples install uninstall stage deb crate bench \
-	test test-fused test-devices test-packaging test-clients test-clients-quick lint clean
+.PHONY: all help demo examples install uninstall stage deb crate dist windows macos arm bench \
+	test test-fused test-devices test-packaging test-clients test-clients-quick \
+	test-windows test-arm lint clean
 .NOTPARALLEL:
 
 all: $(BUILT) ## build the libraries and the clfft tool
@@ -33,11 +38,11 @@ help: ## list the targets
 
 $(BUILT): $(SOURCES)
 	@scripts/need.sh build
-	cargo build --release --locked
+	cargo build --release --locked $(FEATURES)
 	@touch $@
 
 demo: ## set up, build and low-pass filter IMAGE=file, or a generated picture
-	@scripts/need.sh build driver examples
+	@scripts/need.sh build cmake driver examples
 	@$(MAKE) --no-print-directory stage
 	@$(EXAMPLES) -s ../build/examples/lowpass
 	@build/examples/lowpass -o build/lowpass.png $${IMAGE:+"$$IMAGE"}
@@ -47,21 +52,33 @@ examples: stage ## build and run the C and C++ examples
 	@$(EXAMPLES) run
 
 install: all ## install under PREFIX=/usr/local (also LIBDIR=, DESTDIR=)
+	@scripts/need.sh cmake
 	@scripts/install.sh
 
 uninstall: ## undo an install, given the same variables
+	@scripts/need.sh cmake
 	@scripts/install.sh --undo
 
 stage: all
+	@scripts/need.sh cmake
 	@PREFIX=$(STAGE) LIBDIR= DESTDIR= scripts/install.sh --quiet
 
 deb: all ## build a Debian package that stands in for libclfft2 and libclfft-dev
-	@scripts/need.sh deb
+	@scripts/need.sh cmake deb
 	@scripts/deb.sh build
 
 crate: ## build the source package, and check that it compiles
 	@scripts/need.sh build
 	cargo package --locked
+
+dist: ## build a tarball for x86-64 Linux with glibc 2.17 or later
+	scripts/cross.sh glibc-2.17 scripts/pack.sh
+
+windows: ## build a zip for x86-64 Windows
+macos: ## build a tarball for arm64 macOS
+arm: ## build a tarball for aarch64 Linux
+windows macos arm:
+	scripts/cross.sh $@ scripts/pack.sh
 
 bench: all ## time this library and its peers (CASES="case ...", ARGS="option ...")
 	@scripts/need.sh driver pip fftw
@@ -69,7 +86,7 @@ bench: all ## time this library and its peers (CASES="case ...", ARGS="option ..
 	"$$CARGO_TARGET_DIR/release/clfft" bench --peers build/peers $(ARGS) $(CASES)
 
 test: ## set up and run the Rust and C tests on PoCL
-	@scripts/need.sh build pocl examples c++ test
+	@scripts/need.sh build cmake pocl examples c++ test
 	$(ON_POCL) cargo test --locked --no-fail-fast
 	$(ON_POCL) $(MAKE) --no-print-directory examples
 	$(ON_POCL) capi-tests/run.sh $(STAGE)
@@ -88,6 +105,14 @@ test-devices: ## run the random plans on Intel's CPU runtime, rusticl and Oclgri
 test-packaging: all ## check the installed tree and the packages as their users do
 	@scripts/need.sh pocl examples c++ cmake deb
 	$(ON_POCL) tests/packaging/run.sh
+
+test-windows: windows ## run the C tests (TESTS=pattern), examples and tool from the zip, under Wine
+	@scripts/need.sh pocl wine
+	$(ON_POCL) scripts/cross.sh windows tests/platforms/windows.sh
+
+test-arm: arm ## run the examples and random plans (PLANS_COUNT=12) for aarch64, under QEMU
+	@scripts/need.sh qemu
+	scripts/cross.sh arm tests/platforms/arm.sh
 
 test-clients-quick: stage ## run Debian's clFFT-client, gpyfft and ufo on this library
 	@scripts/need.sh driver clients

@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 #define BLUR_PIXELS 4.0 /* The filter is a Gaussian of this standard deviation. */
 
@@ -45,8 +48,18 @@ static Image load(const char *path) {
 }
 
 static int same_file(const char *a, const char *b) {
+#ifdef _WIN32
+    /* There `stat` gives no file a number, but a file that is held for reading cannot be written. */
+    HANDLE held = CreateFileA(a, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL);
+    HANDLE other = CreateFileA(b, GENERIC_WRITE, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL);
+    int same = other == INVALID_HANDLE_VALUE && GetLastError() == ERROR_SHARING_VIOLATION;
+    CloseHandle(held);
+    CloseHandle(other);
+    return same;
+#else
     struct stat one, other;
     return !stat(a, &one) && !stat(b, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+#endif
 }
 
 /* The channels are a batch: interleaved among the pixels, one after another in the spectrum. */

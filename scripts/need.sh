@@ -14,13 +14,18 @@ want() {
     fi
 }
 
+# OpenCL, its driver and the locales are part of macOS.
+is_macos() { [[ $(uname) == Darwin ]]; }
 program() { command -v "$1"; }
 header() { echo "#include <$1>" | "${CC:-cc}" -E -x c -; }
 cxx_header() { echo "#include <$1>" | "${CXX:-c++}" -E -x c++ -; }
 library() { echo 'int main(void) { return 0; }' | "${CC:-cc}" -x c - -o /dev/null "-l$1"; }
 python_module() { /usr/bin/python3 -c "import importlib.util as u; exit(not u.find_spec('$1'))"; }
 ufo_filter() { ufo-query --list | grep -x "$1"; }
-driver() { [[ -n ${OCL_ICD_VENDORS:-} ]] || compgen -G "/etc/OpenCL/vendors/$1.icd"; }
+mingw_with_threads() {
+    program x86_64-w64-mingw32-g++-posix || x86_64-w64-mingw32-g++ -v 2>&1 | grep 'model: posix'
+}
+driver() { is_macos || [[ -n ${OCL_ICD_VENDORS:-} ]] || compgen -G "/etc/OpenCL/vendors/$1.icd"; }
 
 want_group() {
     case $1 in
@@ -32,6 +37,7 @@ want_group() {
         fi
         want gcc "a C compiler" program "${CC:-cc}"
         want libc6-dev "the C library's headers" header stdio.h
+        ! is_macos || return 0
         want ocl-icd-opencl-dev "the OpenCL loader" library OpenCL
         want opencl-c-headers "the OpenCL headers" header CL/cl.h
         ;;
@@ -58,6 +64,7 @@ want_group() {
         want libstb-dev "the stb image library" header stb/stb_image.h
         ;;
     test)
+        ! is_macos || return 0
         want binutils "nm and readelf" program readelf
         want locales "the definitions of locales" test -e /usr/share/i18n/locales/de_DE
         ;;
@@ -73,6 +80,16 @@ want_group() {
         want libgtest-dev "GoogleTest" cxx_header gtest/gtest.h
         want libboost-program-options-dev "Boost.Program_options" library boost_program_options
         ;;
+    windows) want g++-mingw-w64-x86-64-posix "MinGW-w64, with POSIX threads" mingw_with_threads ;;
+    wine) want wine "Wine" program wine ;;
+    arm) want g++-aarch64-linux-gnu "GCC for aarch64" program aarch64-linux-gnu-g++ ;;
+    qemu) want qemu-user-static "QEMU's user-mode emulator" program qemu-aarch64-static ;;
+    macos)
+        want_group pip
+        want unzip "unzip" program unzip
+        ;;
+    glibc-2.17) ;;
+    llvm) want llvm "LLVM's tools for binaries of any system" program llvm-readobj ;;
     *)
         echo "need.sh: there is no group '$1'" >&2
         exit 2

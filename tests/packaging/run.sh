@@ -4,18 +4,14 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=tests/clients/loader.sh
 source tests/clients/loader.sh
+# shellcheck source=tests/checks.sh
+source tests/checks.sh
 unset PREFIX LIBDIR DESTDIR LD_LIBRARY_PATH
 
-work=$(realpath "$(mktemp -d)")
-trap 'rm -rf "$work"' EXIT
+target=$(realpath "${CARGO_TARGET_DIR:-target}")
 prefix="$work/a prefix"
 moved="$work/moved & renamed"
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
-
-files_under() { (cd "$1" && find . ! -type d -printf '%P\n' | LC_ALL=C sort); }
-
-# `set -e` ignores the status of `! command`.
-refused() { if "$@"; then return 1; fi; }
 
 staged_install_has_the_expected_files() {
     make install DESTDIR="$work/dest dir" PREFIX=/opt/fft
@@ -64,12 +60,24 @@ make_demo_takes_any_file_name() {
     make demo IMAGE="$image" | grep -F "$image, 6 x 4"
 }
 
-# consume PROJECT OPTION: builds and runs one of the CMake projects beside this script.
-consume() {
-    local build
+cmake_installs_what_make_does() {
+    cmake -B "$work/build" -DCLFFT_CARGO_TARGET_DIR="$target" -DCMAKE_INSTALL_LIBDIR=lib/other
+    cmake --build "$work/build"
+    DESTDIR="$work/by cmake" cmake --install "$work/build" --prefix "/opt/it's #1"
+    make install DESTDIR="$work/by make" PREFIX="/opt/it's #1" LIBDIR=lib/other
+    diff -r --no-dereference "$work/by cmake" "$work/by make"
+    diff <(files_under "$work/by cmake") <(cut -c 2- "$work/build/install_manifest.txt" | LC_ALL=C sort)
+}
+
+# configure_and_build PROJECT OPTION...: builds one of the CMake projects beside this script, in $build.
+configure_and_build() {
     build=$(mktemp -d -p "$work")
-    cmake -S "tests/packaging/$1" -B "$build" "$2"
+    cmake -S "tests/packaging/$1" -B "$build" "${@:2}"
     cmake --build "$build"
+}
+
+consume() {
+    configure_and_build "$@"
     loads "$moved/lib" "$build/consumer"
 }
 
@@ -84,6 +92,41 @@ arrayfire_takes_the_folder_or_a_link_to_it() {
     consume arrayfire -DFETCHCONTENT_SOURCE_DIR_OCL_CLFFT="$work/ocl_clfft-src"
 }
 
+# vendor PROJECT OPTION...: the same, on one unoptimised build of the library for all.
+vendor() {
+    CARGO_PROFILE_RELEASE_OPT_LEVEL=0 configure_and_build "$@" -DCLFFT_CARGO_TARGET_DIR="$target/vendored"
+}
+
+arrayfire_takes_a_checkout() {
+    vendor arrayfire -DFETCHCONTENT_SOURCE_DIR_OCL_CLFFT="$PWD"
+    refused grep libclFFT <(readelf -d "$build/libbackend.so")
+    "$build/consumer"
+}
+
+vendoring_project_links_either_library() {
+    vendor vendoring -DCHECKOUT="$PWD"
+    refused grep libclFFT <(readelf -d "$build/consumer")
+    "$build/consumer"
+    vendor vendoring -DCHECKOUT="$PWD" -DBUILD_SHARED_LIBS=ON
+    loads "$build/_deps/clfft-build/staged/lib" "$build/consumer"
+    cmake --install "$build" --prefix "$build/installed"
+    diff <(grep -v ^bin/ tests/packaging/installed-files.txt) <(files_under "$build/installed")
+}
+
+dependent_crate_gets_none_of_our_link_flags() {
+    cargo init --lib --vcs none "$work/dependent"
+    cp Cargo.lock "$work/dependent"
+    printf 'clfft-rs = { path = "%s", default-features = false }\n[lib]\ncrate-type = ["cdylib"]\n' "$PWD" \
+        >>"$work/dependent/Cargo.toml"
+    echo 'extern crate clFFT;' >"$work/dependent/src/lib.rs"
+    CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
+        cargo build --release --manifest-path "$work/dependent/Cargo.toml" --target-dir "$target/vendored"
+    readelf -d "$target/vendored/release/libdependent.so" >"$work/dynamic"
+    refused grep -E 'SONAME|NODELETE' "$work/dynamic"
+    readelf -d "$target/release/libclFFT.so" | grep NODELETE
+    refused grep libclFFT <(readelf -d "$target/release/clfft")
+}
+
 deb_stands_in_for_debians_packages() {
     scripts/deb.sh "$work"
     apt-get --simulate install "$work"/*.deb python3-gpyfft ufo-filters clfft-client | tee "$work/plan"
@@ -94,30 +137,22 @@ deb_stands_in_for_debians_packages() {
 
 source_package_holds_what_make_needs() {
     cargo package --locked --allow-dirty --list | sort >"$work/packed"
-    find Makefile src kernels include scripts packaging examples/Makefile examples/*.[ch]* bench docs -type f |
+    find Makefile CMakeLists.txt src kernels include scripts packaging examples/Makefile examples/*.[ch]* bench docs -type f |
         sort | comm -23 - "$work/packed" | refused grep .
 }
 
-for check in \
+run_checks \
     staged_install_has_the_expected_files \
     uninstall_removes_our_files_only \
     pkg_config_links_the_shared_library \
     pkg_config_links_the_static_library \
     demo_filters_a_file_and_refuses_bad_ones \
     make_demo_takes_any_file_name \
+    cmake_installs_what_make_does \
     cmake_finds_a_moved_tree \
     arrayfire_takes_the_folder_or_a_link_to_it \
+    arrayfire_takes_a_checkout \
+    vendoring_project_links_either_library \
+    dependent_crate_gets_none_of_our_link_flags \
     deb_stands_in_for_debians_packages \
-    source_package_holds_what_make_needs; do
-    # Under `if` or `||`, a failure in the middle of a check would go unnoticed.
-    set +e
-    (set -ex && "$check") >"$work/log" 2>&1
-    status=$?
-    set -e
-    if ((status != 0)); then
-        echo "FAIL  ${check//_/ }"
-        cat "$work/log"
-        exit 1
-    fi
-    echo "ok    ${check//_/ }"
-done
+    source_package_holds_what_make_needs

@@ -30,6 +30,15 @@ pub fn arguments(test: &str) -> [&str; 4] {
     ["--exact", test, "--include-ignored", "--nocapture"]
 }
 
+/// Under an emulator a program cannot start itself, so `PLANS_RUNNER` names the one that can.
+fn this_program() -> Command {
+    let mut words =
+        env::var_os("PLANS_RUNNER").into_iter().chain([env::current_exe().unwrap().into()]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words);
+    command
+}
+
 struct Worker {
     profile: Profile,
     child: Child,
@@ -38,7 +47,7 @@ struct Worker {
 
 impl Worker {
     fn start(test: &str, profile: &Profile) -> Self {
-        let mut child = Command::new(env::current_exe().unwrap())
+        let mut child = this_program()
             .args(arguments(test))
             .env(WORKER, "1")
             .env_remove(NO_SCRATCH)
