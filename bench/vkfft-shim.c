@@ -97,8 +97,8 @@ static VkFFTResult upload_filter(shim_plan *plan, uint64_t copies) {
     cl_int status;
     plan->spectra = clCreateBuffer(plan->context, CL_MEM_READ_WRITE, copies * one, NULL, &status);
     if (status) return VKFFT_ERROR_FAILED_TO_ALLOCATE;
-    status = clEnqueueWriteBuffer(plan->queue, plan->spectra, CL_TRUE, 0, one, plan->workload.filter, 0,
-                                  NULL, NULL);
+    status = clEnqueueWriteBuffer(plan->queue, plan->spectra, CL_TRUE, 0, one,
+                                  plan->workload.filter, 0, NULL, NULL);
     return status ? VKFFT_ERROR_FAILED_TO_COPY : VKFFT_SUCCESS;
 }
 

@@ -122,10 +122,7 @@ fn a_missing_peer_or_our_own_library_in_its_place_is_a_note() {
     let folder = TempDir::new().unwrap();
     build("faulty_peer.c", &folder.path().join("libclFFT.so.2"));
     let printed = passing(folder.path(), "bench c2c:f32:16:1 -a clfft,vkfft --peers . --millis 1");
-    assert!(
-        printed.contains("clFFT missing: the libclFFT.so.2 that was found is ours"),
-        "{printed}"
-    );
+    assert!(printed.contains("clFFT missing: the clFFT that was found is ours"), "{printed}");
     assert!(printed.contains("VkFFT missing: ") && printed.contains("`clfft peers "), "{printed}");
 }
 

@@ -78,7 +78,7 @@ impl OutputFile {
     fn ensure_replaceable(&self) -> Result<()> {
         let held = match text::read(&self.path) {
             Err(_) => "something other than text",
-            Ok(text) if list::parse(&text).is_ok() => "cases",
+            Ok(text) if list::has_cases(&text) => "cases",
             Ok(text) if self.content != Content::Results && record::csv::has_header(&text) => {
                 "a benchmark's results"
             }

@@ -1,4 +1,4 @@
-//! What a workload should give at sampled outputs, by direct sums that share nothing with the library.
+//! What a workload gives at sampled outputs, by direct sums that share nothing with the library.
 
 use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;

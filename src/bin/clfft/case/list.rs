@@ -29,17 +29,32 @@ pub fn parse(text: &str) -> Result<Vec<GroupedCase>> {
     Ok(entries)
 }
 
+/// Whether any line has a case, whatever is wrong with the others.
+pub fn has_cases(text: &str) -> bool {
+    text.lines().any(|line| parse_line(line).is_ok_and(|entries| !entries.is_empty()))
+}
+
+/// A remark on each line of a valid file that has a group's name and no case.
+pub fn empty_groups(text: &str) -> impl Iterator<Item = String> {
+    (1..).zip(text.lines()).filter_map(|(number, line)| {
+        let name = words(line.split('#').next()?).next()?;
+        let remark =
+            format!("line {number}: the group {name:?} is empty; its cases go on its line");
+        (!has_cases(line)).then_some(remark)
+    })
+}
+
 fn parse_line(line: &str) -> Result<Vec<GroupedCase>> {
-    let line = line.split('#').next().unwrap_or_default();
+    let (line, comment) = line.split_once('#').unwrap_or((line, ""));
     text::ensure_legible(line)?;
     let mut words = words(line).peekable();
     let Some(name) = words.next_if(|word| !word.contains(':')) else {
         return words.map(|word| entry(UNGROUPED, word)).collect();
     };
     // A name alone is a heading, or a group whose cases are commented out. Every case has two
-    // digits in its precision, so a word with as many may be one.
-    let has_digits = name.matches(char::is_numeric).count() >= 2;
-    if spells_a_case(name) || (has_digits && words.peek().is_none()) {
+    // digits in its precision, so a heading with as many is more likely a mistyped case.
+    let is_heading = words.peek().is_none() && !comment.contains(':');
+    if spells_a_case(name) || (is_heading && name.matches(char::is_numeric).count() >= 2) {
         bail!("{name:?} is not a case; its fields are joined by colons, as in c2c:f32:512x512");
     }
     // Anything else could be taken for a formula by a spreadsheet that opens the CSV.
@@ -104,12 +119,18 @@ mod tests {
             clean.replace(' ', ";").replace('\n', ";;\n;;;\n").into(),
             "\"# a, b\",,\n\"été\",\"c2c:f32:8x4\", \"r2c:f64:9\"\n,c2c:f32:4,\n".into(),
             [b"# caf\xe9\n", clean.as_bytes()].concat(),
-            format!("Heading\n3d # c2c:f32:4x4x4\n{clean}").into(),
+            format!("Heading\ncubes64 # c2c:f32:4x4x4\n{clean}").into(),
             utf16(u16::to_le_bytes),
             utf16(u16::to_be_bytes),
         ] {
             assert_eq!(read(&bytes).unwrap(), wanted, "{}", String::from_utf8_lossy(&bytes));
         }
+    }
+
+    #[test]
+    fn a_name_alone_is_remarked_on() {
+        let remarks = Vec::from_iter(empty_groups("# note\nimages\nc2c:f32:8\n\na c2c:f32:8"));
+        assert_eq!(remarks, ["line 2: the group \"images\" is empty; its cases go on its line"]);
     }
 
     #[test]

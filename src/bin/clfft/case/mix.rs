@@ -160,11 +160,9 @@ fn fits_its_input(case: &Case) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::list::groups;
-    use crate::case::suite::SUITES;
 
-    fn cases(mixes: &[Mix], wanted: impl Fn(&str) -> bool) -> Vec<Case> {
-        let drawn = mixes.iter().filter(|mix| wanted(mix.group)).flat_map(|m| m.draw(200, "seed"));
+    fn cases(wanted: impl Fn(&str) -> bool) -> Vec<Case> {
+        let drawn = WIDE.iter().filter(|mix| wanted(mix.group)).flat_map(|m| m.draw(200, "seed"));
         drawn.map(|entry| entry.case).collect()
     }
 
@@ -175,18 +173,18 @@ mod tests {
 
     #[test]
     fn the_wide_mix_has_its_stated_shares() {
-        let all = cases(&WIDE, |group| group != "inplace");
+        let all = cases(|group| group != "inplace");
         assert_share(&all, 0.5, |case| case.kind == CaseKind::C2c);
         assert_share(&all, 0.25, |case| case.kind == CaseKind::C2r);
         assert_share(&all, 1.0 / 3.0, |case| case.scalar == Scalar::F64);
         assert_share(&all, 0.5, |case| case.lengths.len() == 1);
         assert_share(&all, 0.25, |case| case.lengths.len() == 3);
 
-        let smooth = cases(&WIDE, |group| !group.starts_with("awkward"));
+        let smooth = cases(|group| !group.starts_with("awkward"));
         assert!(smooth.iter().all(|case| is_smooth(case.points(), 7)));
         assert_share(&smooth, 1.0 / 3.0, |case| case.points().is_power_of_two());
 
-        let mut awkward = cases(&WIDE, |group| group == "awkward");
+        let mut awkward = cases(|group| group == "awkward");
         assert_share(&awkward, 0.07, |case| is_smooth(case.points(), 7));
         awkward.retain(|case| case.lengths.len() == 1);
         // That is the geometric mean of 16 and 2,000,000.
@@ -197,21 +195,10 @@ mod tests {
     fn lengths_stay_in_their_groups_range() {
         for (group, longest) in [("small", [200_000, 500, 60]), ("awkward", [2_000_000, 2000, 160])]
         {
-            for case in cases(&WIDE, |name| name == group) {
+            for case in cases(|name| name == group) {
                 let rank = case.lengths.len();
                 let range = if rank == 3 { 8 } else { 16 }..=longest[rank - 1];
                 assert!(case.lengths.iter().all(|n| range.contains(n)), "{case} in {group}");
-            }
-        }
-    }
-
-    #[test]
-    fn every_draw_is_a_valid_case_of_a_listed_group() {
-        for suite in SUITES.iter().filter(|suite| !suite.mixes.is_empty()) {
-            let names: Vec<&str> = suite.mixes.iter().map(|mix| mix.group).collect();
-            assert_eq!(names, groups(&suite.entries()));
-            for case in cases(suite.mixes, |_| true) {
-                assert_eq!(case.to_string().parse::<Case>().unwrap(), case);
             }
         }
     }

@@ -9,7 +9,7 @@ use super::list::{self, GroupedCase, UNGROUPED};
 use super::suite::{SUITES, Suite};
 use crate::text;
 
-#[derive(Debug, Default, clap::Args)]
+#[derive(Debug, clap::Args)]
 pub struct Selection {
     /// Cases, suites, groups (alone or as SUITE/GROUP) or case files [default: the suite gpu or
     /// cpu, by the device; for `check`, the suite check]
@@ -83,17 +83,21 @@ fn built_in(word: &str, default: &'static Suite) -> Option<(&'static Suite, Vec<
 
 /// A case file, or a case.
 fn users_own(word: &str) -> Result<Vec<GroupedCase>> {
-    // Windows takes a case for the name of a stream, and a path may start with a drive's colon.
-    let is_path = word.contains(['/', '\\']) || !word.contains(':');
     if Path::new(word).exists() {
-        let read = || list::parse(&text::read(Path::new(word))?);
+        let read = || -> Result<_> {
+            let text = text::read(Path::new(word))?;
+            let entries = list::parse(&text)?;
+            list::empty_groups(&text).for_each(|remark| eprintln!("clfft: {word}: {remark}"));
+            Ok(entries)
+        };
         return read().with_context(|| format!("cannot use the case file {word}"));
     }
     let describe = |suite: &Suite| {
         format!("\n  {}: {}", suite.name, list::groups(&suite.entries()).join(", "))
     };
     ensure!(
-        !is_path,
+        // A path may start with a drive's colon.
+        word.contains(':') && !word.contains(['/', '\\']),
         "{word:?} is not a case (such as c2c:f32:1024), a file, a suite or a group. The suites \
          and their groups are:{}",
         String::from_iter(SUITES.iter().map(describe))

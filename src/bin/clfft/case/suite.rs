@@ -44,3 +44,20 @@ impl Suite {
         list::parse(self.text).expect("the built-in suites are valid")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::case::Case;
+
+    #[test]
+    fn every_draw_is_a_valid_case_of_a_listed_group() {
+        for suite in SUITES.iter().filter(|suite| !suite.mixes.is_empty()) {
+            let names: Vec<&str> = suite.mixes.iter().map(|mix| mix.group).collect();
+            assert_eq!(names, list::groups(&suite.entries()));
+            for GroupedCase { case, .. } in suite.mixes.iter().flat_map(|mix| mix.draw(200, "a")) {
+                assert_eq!(case.to_string().parse::<Case>().unwrap(), case);
+            }
+        }
+    }
+}

@@ -83,14 +83,12 @@ impl ClfftApi {
     }
 
     pub fn original(peers: Option<&Path>) -> Result<Self> {
-        let (names, binding) = (["libclFFT.so.2"], Binding::OwnSymbolsFirst);
+        let (names, binding) =
+            (["libclFFT.so.2", "libclFFT.2.dylib", "clFFT.dll"], Binding::OwnSymbolsFirst);
         let library = loader::find(peers.as_slice(), &names, binding, GET_PEERS)?;
         // SAFETY: the symbol is only looked for.
         let is_ours = unsafe { library.get::<*const c_void>(b"clfftExtGetStatusName") }.is_ok();
-        ensure!(
-            !is_ours,
-            "the libclFFT.so.2 that was found is ours, not the original. {GET_PEERS}"
-        );
+        ensure!(!is_ours, "the clFFT that was found is ours, not the original. {GET_PEERS}");
         let (base, [mut major, mut minor, mut patch]) = (BaseApi::load(library, "")?, [0; 3]);
         // SAFETY: three live integers.
         unsafe { (base.clfftGetVersion)(&mut major, &mut minor, &mut patch) };

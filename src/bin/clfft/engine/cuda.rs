@@ -8,7 +8,7 @@ use std::ptr::{null, null_mut};
 use anyhow::{Context as _, Result, bail};
 
 use super::loader::{self, Binding, functions};
-use super::{Buffer, Memory};
+use super::{Memory, RawBuffer};
 use crate::case::Scalar;
 use crate::device::ListedDevice;
 use crate::signal::TestSignal;
@@ -146,13 +146,13 @@ impl Cuda {
 }
 
 impl Memory for Cuda {
-    fn reserve(&self, slot: usize, bytes: u64) -> Result<Buffer> {
+    fn reserve(&self, slot: usize, bytes: u64) -> Result<RawBuffer> {
         let (address, _) =
             self.block(Purpose::Assignment(slot), bytes).context("cannot allocate")?;
-        Ok(address as Buffer)
+        Ok(address as RawBuffer)
     }
 
-    fn fill(&self, buffer: Buffer, signal: &TestSignal) -> Result<()> {
+    fn fill(&self, buffer: RawBuffer, signal: &TestSignal) -> Result<()> {
         let (to, from) = (buffer as Address, self.master(signal)?);
         let bytes = |scalars: u64| (scalars * signal.scalar.bytes()) as usize;
         // SAFETY: both blocks hold the signal, which is a whole number of silenced rows.
@@ -173,7 +173,7 @@ impl Memory for Cuda {
         Ok(())
     }
 
-    fn read(&self, buffer: Buffer, offset: u64, to: &mut [u8]) -> Result<()> {
+    fn read(&self, buffer: RawBuffer, offset: u64, to: &mut [u8]) -> Result<()> {
         let from = buffer as Address + offset;
         // SAFETY: the copy is complete on return, and `to` holds it.
         self.check(unsafe { (self.driver.MemcpyDtoH_v2)(to.as_mut_ptr().cast(), from, to.len()) })

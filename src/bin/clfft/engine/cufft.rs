@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::cuda::Cuda;
 use super::loader::{self, Binding, functions};
-use super::{Buffer, Engine, Memory, Runnable, SLOTS, TransformDirection, WorkloadBuffers};
+use super::{Engine, Memory, RawBuffer, Runnable, SLOTS, TransformDirection, WorkloadBuffers};
 use crate::case::workload::Workload;
 use crate::case::{CaseKind, Scalar};
 use crate::device::ListedDevice;
@@ -24,16 +24,16 @@ functions!(CufftApi {
     Create(*mut c_int) -> c_int;
     Destroy(c_int) -> c_int;
     SetAutoAllocation(c_int, c_int) -> c_int;
-    SetWorkArea(c_int, Buffer) -> c_int;
+    SetWorkArea(c_int, RawBuffer) -> c_int;
     MakePlanMany64(
         c_int, c_int, *mut i64, *mut i64, i64, i64, *mut i64, i64, i64, c_int, i64, *mut usize
     ) -> c_int;
-    ExecC2C(c_int, Buffer, Buffer, c_int) -> c_int;
-    ExecZ2Z(c_int, Buffer, Buffer, c_int) -> c_int;
-    ExecR2C(c_int, Buffer, Buffer) -> c_int;
-    ExecD2Z(c_int, Buffer, Buffer) -> c_int;
-    ExecC2R(c_int, Buffer, Buffer) -> c_int;
-    ExecZ2D(c_int, Buffer, Buffer) -> c_int;
+    ExecC2C(c_int, RawBuffer, RawBuffer, c_int) -> c_int;
+    ExecZ2Z(c_int, RawBuffer, RawBuffer, c_int) -> c_int;
+    ExecR2C(c_int, RawBuffer, RawBuffer) -> c_int;
+    ExecD2Z(c_int, RawBuffer, RawBuffer) -> c_int;
+    ExecC2R(c_int, RawBuffer, RawBuffer) -> c_int;
+    ExecZ2D(c_int, RawBuffer, RawBuffer) -> c_int;
 });
 
 /// `cufftType`.
@@ -135,8 +135,8 @@ impl Runnable for CufftPlan<'_> {
         let (Cufft { api, cuda }, plan) = (self.library, self.handle);
         let (from, to) = (buffers.input[0], buffers.output[0]);
         let sign = if direction == TransformDirection::Forward { -1 } else { 1 };
-        // SAFETY: the buffers were reserved for this plan's workload. The work area stays, because no
-        // other plan runs between a plan's first enqueue and its end.
+        // SAFETY: the buffers were reserved for this plan's workload. The work area stays, because
+        // no other plan runs between a plan's first enqueue and its end.
         unsafe {
             if !self.has_work_area {
                 let area = cuda.reserve(WORK_SLOT, self.work_bytes as u64)?;

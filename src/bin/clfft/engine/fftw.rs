@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::host::Host;
 use super::loader::{self, Binding, functions};
-use super::{Buffer, Engine, Memory, Runnable, TransformDirection, WorkloadBuffers};
+use super::{Engine, Memory, RawBuffer, Runnable, TransformDirection, WorkloadBuffers};
 use crate::case::trig::{TrigKind, TrigType, Wave};
 use crate::case::workload::Workload;
 use crate::case::{CaseKind, Scalar};
@@ -37,11 +37,17 @@ impl IoDim {
 functions!(FftwApi {
     init_threads() -> c_int;
     plan_with_nthreads(c_int);
-    plan_guru64_dft(c_int, *const IoDim, c_int, *const IoDim, Buffer, Buffer, c_int, c_uint) -> FftwHandle;
-    plan_guru64_dft_r2c(c_int, *const IoDim, c_int, *const IoDim, Buffer, Buffer, c_uint) -> FftwHandle;
-    plan_guru64_dft_c2r(c_int, *const IoDim, c_int, *const IoDim, Buffer, Buffer, c_uint) -> FftwHandle;
+    plan_guru64_dft(
+        c_int, *const IoDim, c_int, *const IoDim, RawBuffer, RawBuffer, c_int, c_uint
+    ) -> FftwHandle;
+    plan_guru64_dft_r2c(
+        c_int, *const IoDim, c_int, *const IoDim, RawBuffer, RawBuffer, c_uint
+    ) -> FftwHandle;
+    plan_guru64_dft_c2r(
+        c_int, *const IoDim, c_int, *const IoDim, RawBuffer, RawBuffer, c_uint
+    ) -> FftwHandle;
     plan_guru64_r2r(
-        c_int, *const IoDim, c_int, *const IoDim, Buffer, Buffer, *const c_int, c_uint
+        c_int, *const IoDim, c_int, *const IoDim, RawBuffer, RawBuffer, *const c_int, c_uint
     ) -> FftwHandle;
     execute(FftwHandle);
     destroy_plan(FftwHandle);

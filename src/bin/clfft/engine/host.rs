@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use anyhow::Result;
 
-use super::{Buffer, Memory, SLOTS};
+use super::{Memory, RawBuffer, SLOTS};
 use crate::signal::TestSignal;
 
 /// Aligned for any vector instruction.
@@ -20,7 +20,7 @@ pub struct Host {
 }
 
 impl Memory for Host {
-    fn reserve(&self, slot: usize, bytes: u64) -> Result<Buffer> {
+    fn reserve(&self, slot: usize, bytes: u64) -> Result<RawBuffer> {
         let (slot, count) = (&mut self.slots.borrow_mut()[slot], (bytes as usize).div_ceil(64));
         if slot.len() < count {
             slot.try_reserve_exact(count - slot.len())?;
@@ -29,7 +29,7 @@ impl Memory for Host {
         Ok(slot.as_mut_ptr().cast())
     }
 
-    fn fill(&self, buffer: Buffer, signal: &TestSignal) -> Result<()> {
+    fn fill(&self, buffer: RawBuffer, signal: &TestSignal) -> Result<()> {
         let mut master = self.master.borrow_mut();
         master.take_if(|(held, _)| held != signal);
         let (_, bytes) = master.get_or_insert_with(|| {
@@ -42,7 +42,7 @@ impl Memory for Host {
         Ok(())
     }
 
-    fn read(&self, buffer: Buffer, offset: u64, to: &mut [u8]) -> Result<()> {
+    fn read(&self, buffer: RawBuffer, offset: u64, to: &mut [u8]) -> Result<()> {
         // SAFETY: samples lie inside the side that the buffer was reserved for.
         unsafe { buffer.cast::<u8>().add(offset as usize).copy_to(to.as_mut_ptr(), to.len()) };
         Ok(())

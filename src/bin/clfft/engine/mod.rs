@@ -19,7 +19,7 @@ use crate::case::workload::{Values, Workload};
 use crate::signal::TestSignal;
 
 /// A `cl_mem`, a CUDA device pointer or a host pointer, by the `Memory` that gave it out.
-pub type Buffer = *mut c_void;
+pub type RawBuffer = *mut c_void;
 
 /// The buffers that a `Memory` keeps from workload to workload: two for each side.
 const SLOTS: usize = 4;
@@ -33,10 +33,10 @@ pub enum TransformDirection {
 /// Where a library's data lives. Commands run in the order given, and may run later.
 pub trait Memory {
     /// At least `bytes` in `slot`. A later call for the slot with more bytes ends the buffer.
-    fn reserve(&self, slot: usize, bytes: u64) -> Result<Buffer>;
-    fn fill(&self, buffer: Buffer, signal: &TestSignal) -> Result<()>;
+    fn reserve(&self, slot: usize, bytes: u64) -> Result<RawBuffer>;
+    fn fill(&self, buffer: RawBuffer, signal: &TestSignal) -> Result<()>;
     /// Waits for earlier commands.
-    fn read(&self, buffer: Buffer, offset: u64, to: &mut [u8]) -> Result<()>;
+    fn read(&self, buffer: RawBuffer, offset: u64, to: &mut [u8]) -> Result<()>;
     fn finish(&self) -> Result<()>;
     /// Ends all the buffers.
     fn release(&self);
@@ -45,16 +45,16 @@ pub trait Memory {
 /// A workload's buffers; the second of a side is the imaginary part of planar data, or else null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WorkloadBuffers {
-    pub input: [Buffer; 2],
+    pub input: [RawBuffer; 2],
     /// In place, the same as `input`.
-    pub output: [Buffer; 2],
+    pub output: [RawBuffer; 2],
 }
 
 impl WorkloadBuffers {
     pub fn reserve(workload: &Workload, memory: &dyn Memory) -> Result<Self> {
         // One size for all, so that the copy fits and few workloads have to allocate.
         let bytes = workload.largest_buffer_bytes();
-        let side = |first: usize, values: Values| -> Result<[Buffer; 2]> {
+        let side = |first: usize, values: Values| -> Result<[RawBuffer; 2]> {
             let second = if values.planes() == 2 {
                 memory.reserve(first + 1, bytes)?
             } else {
@@ -72,7 +72,7 @@ impl WorkloadBuffers {
 
 /// One library's plan for one workload.
 pub trait Runnable {
-    /// `buffers` are the workload's, from the library's `Memory`. Only complex workloads have a `direction`.
+    /// `buffers` are the workload's, from the library's `Memory`. Only `c2c` has a `direction`.
     fn enqueue(&mut self, buffers: &WorkloadBuffers, direction: TransformDirection) -> Result<()>;
 
     fn scratch_bytes(&self) -> Option<u64> {

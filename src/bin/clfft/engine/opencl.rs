@@ -15,7 +15,7 @@ use opencl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
-use super::{Buffer, Memory, SLOTS};
+use super::{Memory, RawBuffer, SLOTS};
 use crate::case::Scalar;
 use crate::device::ListedDevice;
 use crate::signal::TestSignal;
@@ -80,7 +80,7 @@ impl OpenCl {
     pub unsafe fn launch(
         &self,
         helper: &Helper,
-        buffers: &[Buffer],
+        buffers: &[RawBuffer],
         numbers: &[u64],
         items: [u64; 2],
     ) -> Result<()> {
@@ -119,7 +119,7 @@ impl OpenCl {
 }
 
 impl Memory for OpenCl {
-    fn reserve(&self, slot: usize, bytes: u64) -> Result<Buffer> {
+    fn reserve(&self, slot: usize, bytes: u64) -> Result<RawBuffer> {
         let slot = &mut self.slots.borrow_mut()[slot];
         // A smaller buffer goes before its successor comes.
         let kept =
@@ -127,7 +127,7 @@ impl Memory for OpenCl {
         Ok(slot.insert(kept.map_or_else(|| self.allocate(bytes), Ok)?).get())
     }
 
-    fn fill(&self, buffer: Buffer, signal: &TestSignal) -> Result<()> {
+    fn fill(&self, buffer: RawBuffer, signal: &TestSignal) -> Result<()> {
         let helper = self.helper("FILL", signal.scalar, 1)?;
         let [pitch, width, nyquist] =
             signal.silence.map_or([0; 3], |s| [s.pitch, s.width, s.nyquist]);
@@ -136,7 +136,7 @@ impl Memory for OpenCl {
         unsafe { self.launch(&helper, &[buffer], &numbers, [signal.count, 1]) }
     }
 
-    fn read(&self, buffer: Buffer, offset: u64, to: &mut [u8]) -> Result<()> {
+    fn read(&self, buffer: RawBuffer, offset: u64, to: &mut [u8]) -> Result<()> {
         let slots = self.slots.borrow();
         let owned = slots.iter().flatten().find(|owned| owned.get() == buffer);
         let owned = owned.expect("the buffer was reserved here");

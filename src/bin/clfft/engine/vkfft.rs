@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail};
 
 use super::loader::{self, Binding, GET_PEERS, functions};
 use super::opencl::OpenCl;
-use super::{Buffer, Engine, Memory, Runnable, TransformDirection, WorkloadBuffers};
+use super::{Engine, Memory, RawBuffer, Runnable, TransformDirection, WorkloadBuffers};
 use crate::case::CaseKind;
 use crate::case::trig::Wave;
 use crate::case::workload::Workload;
@@ -32,8 +32,10 @@ pub(super) struct ShimWorkload {
 }
 
 functions!(Shim {
-    create(*const ShimWorkload, ShimHandle, ShimHandle, ShimHandle, *mut ShimHandle) -> *const c_char;
-    enqueue(ShimHandle, Buffer, Buffer, c_int) -> *const c_char;
+    create(
+        *const ShimWorkload, ShimHandle, ShimHandle, ShimHandle, *mut ShimHandle
+    ) -> *const c_char;
+    enqueue(ShimHandle, RawBuffer, RawBuffer, c_int) -> *const c_char;
     scratch_bytes(ShimHandle) -> u64;
     destroy(ShimHandle);
     version() -> c_int;

@@ -127,14 +127,15 @@ impl Sheet {
     }
 
     fn record(&self, row: &StringRecord, mark: Option<DecimalMark>) -> Result<Record> {
-        row.iter().try_for_each(text::ensure_legible)?;
+        // The other text is from drivers, and may have been illegible when it was written.
+        text::ensure_legible(self.cell(row, "group"))?;
         let (cells, columns) = (row.len(), self.header.len());
         ensure!(
             row.iter().skip(columns).all(str::is_empty),
             "it has {cells} cells for {columns} columns; a cell with {:?} in it needs quotes",
             char::from(self.delimiter)
         );
-        let figure = |column| self.optional(row, column, |cell| figures::parse(cell, mark));
+        let time = |column| self.optional(row, column, |cell| figures::parse_time(cell, mark));
         let whole = |cell: &str| figures::parse_whole(cell, mark);
         let record = Record {
             group: self.required(row, "group", |cell| Ok(cell.into()))?,
@@ -142,12 +143,12 @@ impl Sheet {
             batch: self.required(row, "batch", whole)?,
             contender: self.required(row, "contender", named)?,
             status: self.required(row, "status", named)?,
-            time_us: figure("time_us")?,
-            host_us: figure("host_us")?,
-            error: figure("error")?,
+            time_us: time("time_us")?,
+            host_us: time("host_us")?,
+            error: self.optional(row, "error", |cell| figures::parse(cell, mark))?,
             scratch_bytes: self.optional(row, "scratch_bytes", whole)?,
-            cold_ms: figure("cold_ms")?,
-            warm_ms: figure("warm_ms")?,
+            cold_ms: time("cold_ms")?,
+            warm_ms: time("warm_ms")?,
             note: self.cell(row, "note").into(),
             library: self.cell(row, "library").into(),
             device: self.required(row, "device", |cell| Ok(cell.into()))?,

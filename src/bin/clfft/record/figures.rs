@@ -1,6 +1,6 @@
 //! Numbers as spreadsheets save them, with a decimal point or a decimal comma.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 /// What the figures of one file have before their fractions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,12 +10,13 @@ const MARKS: [char; 2] = ['.', ','];
 const REMEDY: &str = "save the file with no separator of thousands";
 
 impl DecimalMark {
-    /// The mark of the first figure that can be read in only one way. In a file whose cells are
-    /// parted by commas, the point needs no such proof.
+    /// The mark of the figures that can be read in only one way, if they agree. With no such
+    /// figure, a file whose cells are parted by commas has points.
     pub fn of<'a>(figures: impl Iterator<Item = &'a str>, delimiter: u8) -> Option<Self> {
-        let mut clear = figures.filter(|text| !could_be_thousands(text));
-        let shown = clear.find_map(|text| text.chars().rev().find(|c| MARKS.contains(c)));
-        shown.or((delimiter == b',').then_some('.')).map(Self)
+        let clear = figures.filter(|text| !could_be_thousands(text));
+        let mut shown = clear.filter_map(|text| text.chars().rfind(|c| MARKS.contains(c)));
+        let first = shown.next().or((delimiter == b',').then_some('.'))?;
+        shown.all(|mark| mark == first).then_some(Self(first))
     }
 }
 
@@ -33,24 +34,33 @@ fn could_be_thousands(text: &str) -> bool {
     MARKS.into_iter().any(grouped)
 }
 
-/// A measurement, which is never negative. An error may be infinite.
+/// A measurement, which is never negative.
+///
+/// Thousands are refused even where they are plain, since a spreadsheet that expects decimal
+/// commas turns 12.345678 into 12.345.678.
 pub fn parse(text: &str, mark: Option<DecimalMark>) -> Result<f64> {
-    let mut marks = text.chars().filter(|c| MARKS.contains(c));
-    match (marks.next(), mark) {
-        (Some(_), None) => bail!("{text:?} could be a fraction or thousands; {REMEDY}"),
-        (Some(first), Some(DecimalMark(mark))) if first != mark || marks.next().is_some() => {
-            bail!("{text:?} does not fit the file's decimal mark {mark:?}; {REMEDY}")
-        }
-        _ => {}
-    }
+    ensure!(text.matches(MARKS).count() <= 1, "{text:?} has several points or commas; {REMEDY}");
+    let is_fraction = mark.is_some_and(|DecimalMark(mark)| text.contains(mark));
+    ensure!(is_fraction || !could_be_thousands(text), "{text:?} could be thousands; {REMEDY}");
     let value = text.replace(',', ".").parse().ok().filter(|&value: &f64| value >= 0.0);
     value.with_context(|| format!("{text:?} is not a plain number from 0 up"))
 }
 
-/// A count, which a spreadsheet may show as 64.00 or 1.5E+08.
-pub fn parse_whole(text: &str, mark: Option<DecimalMark>) -> Result<u64> {
-    ensure!(!could_be_thousands(text), "{text:?} could be a fraction or thousands; {REMEDY}");
+/// Unlike an error, a time is finite.
+pub fn parse_time(text: &str, mark: Option<DecimalMark>) -> Result<f64> {
     let value = parse(text, mark)?;
+    ensure!(value.is_finite(), "{text:?} is not a time");
+    Ok(value)
+}
+
+/// A count, which a spreadsheet may show as 2048.00, 2,048 or 1.5E+08.
+pub fn parse_whole(text: &str, mark: Option<DecimalMark>) -> Result<u64> {
+    let value = match mark {
+        Some(DecimalMark(mark)) if could_be_thousands(text) && !text.contains(mark) => {
+            parse(&text.replace(MARKS, ""), None)?
+        }
+        _ => parse(text, None)?,
+    };
     ensure!(value.fract() == 0.0, "{text:?} is not a whole number");
     Ok(value as u64)
 }

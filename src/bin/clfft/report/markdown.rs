@@ -30,8 +30,8 @@ pub fn escape(text: &str) -> String {
     text.chars().map(character).collect()
 }
 
-/// Three significant figures, or all the whole ones.
+/// Three significant figures, or all the whole ones; two for a fraction.
 pub fn rounded(value: f64) -> String {
-    let decimals = [9.995, 99.95].iter().filter(|&&limit| value < limit).count();
+    let decimals = [0.00995, 0.0995, 9.995, 99.95].iter().filter(|&&limit| value < limit).count();
     format!("{value:.decimals$}")
 }

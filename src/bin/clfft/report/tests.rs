@@ -54,7 +54,7 @@ fn start_up_is_compared_cold_and_warm() {
         ..record("a", "c2c:f32:8", contender, 0.0)
     };
     let text = squeezed(&[started(Ours, 200.0, Some(10.0)), started(Vkfft, 600.0, None)]);
-    assert!(text.contains("| a | 1 | 200 | 600 | 10.0 | 3.00 | 0.05 |"), "{text}");
+    assert!(text.contains("| a | 1 | 200 | 600 | 10.0 | 3.00 | 0.050 |"), "{text}");
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn a_file_of_version_1_opens_whole() {
 #[test]
 fn text_with_marks_in_it_reads_back() {
     let mut records = read(CLEAN).unwrap();
-    records[1].note = "\"a; b\",\n\"c\"".into();
+    records[1].note = "\"a; b\",\n\"\u{fffd}\"".into();
     records.iter_mut().for_each(|record| record.device = "Card (CUDA, driver 1.2)".into());
     assert_eq!(from_bytes(&write(&records).unwrap()).unwrap(), records);
 }
@@ -46,6 +46,9 @@ fn a_file_reads_alike_however_it_was_saved() {
         CLEAN.replace(',', ";"),
         CLEAN.replace(',', " ,\u{a0}"),
         continental(CLEAN),
+        continental(CLEAN).replace("2048", "2.048"),
+        continental(&CLEAN.replace("1.125", "1.1250")).replace("1,5e", "1.5e"),
+        CLEAN.replace("150000000", "\"150,000,000\""),
         format!("sep=;\n{}", continental(&CLEAN.replace("150000000", "1.50E+08"))),
         format!("My run, by case,,\n,,,\n\n{}", CLEAN.replace('\n', "\n,,,,\n")),
         format!("{}\n{body}", header.to_uppercase().replace('_', " ")),
@@ -75,13 +78,15 @@ fn a_file_that_could_be_misread_names_the_cause() {
         (CLEAN.replace("cold_ms", "cold_s"), "no column cold_ms"),
         (CLEAN.replace(",device", ",device,Error"), "column error more than once"),
         (CLEAN.replace("1234.5", "1234,5"), "line 2: it has 15 cells for 14 columns"),
-        (CLEAN.replace("1234.5", "\"1,234.5\""), "line 2: column time_us: \"1,234.5\" does not"),
-        (CLEAN.replace("0.5", "\"1,234\""), "line 3: column time_us: \"1,234\" does not"),
+        (CLEAN.replace("1234.5", "\"1,234.5\""), "line 2: column time_us: \"1,234.5\" has several"),
+        (CLEAN.replace("0.5", "\"1,234\""), "line 3: column time_us: \"1,234\" could be"),
         (CLEAN.replace("0.5", "0.5 ms"), "not a plain number"),
         (CLEAN.replace("0.5", "-0.5"), "from 0 up"),
+        (CLEAN.replace("0.5", "inf"), "not a time"),
+        (continental(CLEAN).replace("1234,5", "12.345.678"), "several points"),
         (CLEAN.replace("0.5", "NaN"), "from 0 up"),
         (CLEAN.replace("2048", "2.000"), "column batch: \"2.000\" could be"),
-        (only_doubtful, "\"1,234\" could be a fraction or thousands"),
+        (only_doubtful, "\"1,234\" could be thousands"),
         (CLEAN.replace("vkfft", "other"), "column contender: unknown variant"),
         (CLEAN.replace("1234.5", "").replace("80.25,7.0", ","), "are all empty"),
         (CLEAN.replace(",VkFFT,Card\n", ""), "line 3: column device is empty"),
