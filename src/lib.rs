@@ -12,6 +12,8 @@ pub mod codegen;
 pub mod envelope;
 pub mod error;
 pub mod log;
+#[forbid(unsafe_code)]
+pub mod numbers;
 pub mod opencl;
 #[forbid(unsafe_code)]
 pub mod planner;
@@ -20,5 +22,7 @@ pub mod problem;
 #[forbid(unsafe_code)]
 pub mod rounds;
 pub mod runtime;
+#[forbid(unsafe_code)]
+pub mod schedule;
 #[forbid(unsafe_code)]
 pub mod tables;

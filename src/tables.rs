@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use num_complex::Complex64;
 
-use crate::planner::LARGEST_PRIME_RADIX;
-use crate::planner::numbers::{power_mod, prime_factors, primitive_root};
+use crate::numbers::{power_mod, prime_factors, primitive_root};
 use crate::problem::{Precision, Repeat};
 
 /// Longer Bluestein filters are transformed on the device, to bound host memory and time.
@@ -20,7 +19,7 @@ pub enum Table {
     /// The same, but each row is all its real parts, then all its imaginary parts.
     PlanarRoots { order: u64, count: u64, powers: Vec<u64> },
     /// Entry `i < count` is `w(order)` to the power `first + step * i`.
-    Ramp { order: u64, count: u64, first: u64, step: u64 },
+    PhaseFactors { order: u64, count: u64, first: u64, step: u64 },
     /// Entry `i < n` is `w(2n)` to the power `i²`.
     Chirp { n: u64 },
     /// The conjugate chirp, wrapped around to `length`: the filter of Bluestein's convolution.
@@ -51,7 +50,7 @@ impl Table {
             Self::Roots { count, powers, .. } | Self::PlanarRoots { count, powers, .. } => {
                 count * powers.len() as u64
             }
-            Self::Ramp { count, .. } => *count,
+            Self::PhaseFactors { count, .. } => *count,
             Self::Chirp { n } => *n,
             Self::Filter { length, .. } => *length,
             Self::FilterSpectrum { factors, .. } => factors.iter().product(),
@@ -108,7 +107,7 @@ impl Table {
                 let entries = scalars.chunks(2).map(|two| Complex64::new(two[0], two[1]));
                 entries.skip((range.start % count) as usize).take(part.len()).collect()
             }
-            Self::Ramp { order, first, step, .. } => {
+            Self::PhaseFactors { order, first, step, .. } => {
                 range.map(|i| root((first + step * i) as u128, *order)).collect()
             }
             Self::Chirp { n } => range.map(|i| chirp(i, *n)).collect(),
@@ -202,27 +201,36 @@ fn spectrum(signal: Vec<Complex64>) -> Vec<Complex64> {
     let length = signal.len() as u64;
     let roots: Vec<Complex64> = (0..length).map(|i| root(i.into(), length)).collect();
     let mut spectrum = vec![Complex64::ZERO; signal.len()];
-    transform(&signal, &roots, &prime_factors(length), &mut spectrum);
+    let primes = prime_factors(length);
+    let legs = &mut vec![Complex64::ZERO; primes.last().map_or(0, |&prime| prime as usize)];
+    transform(&signal, &roots, &primes, &mut spectrum, legs);
     spectrum.iter().map(|z| z / length as f64).collect()
 }
 
 /// Of as many evenly spaced entries of `signal` as `output` holds, the product of `primes`.
-fn transform(signal: &[Complex64], roots: &[Complex64], primes: &[u64], output: &mut [Complex64]) {
+/// `legs` is room for one butterfly.
+fn transform(
+    signal: &[Complex64],
+    roots: &[Complex64],
+    primes: &[u64],
+    output: &mut [Complex64],
+    legs: &mut [Complex64],
+) {
     let Some((&prime, rest)) = primes.split_first() else { return output[0] = signal[0] };
     let (prime, stride) = (prime as usize, roots.len() / output.len());
     let part = output.len() / prime;
     for (j, chunk) in output.chunks_mut(part).enumerate() {
-        transform(&signal[j * stride..], roots, rest, chunk);
+        transform(&signal[j * stride..], roots, rest, chunk, legs);
     }
-    let legs = &mut [Complex64::ZERO; LARGEST_PRIME_RADIX as usize][..prime];
+    let legs = &mut legs[..prime];
     for k in 0..part {
         (0..prime).for_each(|j| legs[j] = output[j * part + k] * roots[j * k * stride]);
         for q in 0..prime {
-            let turns = std::iter::successors(Some(q), |turn| {
-                Some(turn + q - if turn + q < prime { 0 } else { prime })
+            let powers = std::iter::successors(Some(q), |power| {
+                Some(power + q - if power + q < prime { 0 } else { prime })
             });
             let terms =
-                legs[1..].iter().zip(turns).map(|(leg, turn)| leg * roots[turn * part * stride]);
+                legs[1..].iter().zip(powers).map(|(leg, power)| leg * roots[power * part * stride]);
             output[q * part + k] = terms.fold(legs[0], |sum, term| sum + term);
         }
     }

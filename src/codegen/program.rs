@@ -1,6 +1,7 @@
 //! What the generator hands to the runtime: sources, their arguments and their launch sizes.
 
 use crate::problem::{Precision, Problem};
+use crate::schedule::Blocking;
 use crate::tables::Table;
 
 /// Every program's one kernel has this name.
@@ -28,6 +29,22 @@ pub enum Arg {
     Counters(u64),
     /// A `long4` that holds `Numbers::words`. Each argument costs the driver time at every launch.
     Numbers,
+}
+
+impl Arg {
+    /// What its name in a kernel starts with.
+    pub(super) fn word(&self) -> &'static str {
+        match self {
+            Self::Input(_) => "in",
+            Self::Output(_) => "out",
+            Self::Scratch => "scratch",
+            Self::Spectrum => "spectrum",
+            Self::Table(_) => "table",
+            Self::PreData | Self::PostData => "data",
+            Self::Counters(_) => "counters",
+            Self::Numbers => "numbers",
+        }
+    }
 }
 
 /// What changes from launch to launch, besides the buffers.
@@ -88,6 +105,16 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// A group for each tile.
+    pub(super) fn of_tiles(Blocking { transforms, parts }: Blocking) -> Self {
+        Self {
+            batch_per_block: transforms,
+            groups_per_block: parts,
+            extra_groups: 0,
+            most_groups: u64::MAX,
+        }
+    }
+
     pub fn groups(&self, count: u64) -> u64 {
         let blocks = count.div_ceil(self.batch_per_block);
         (blocks * self.groups_per_block + self.extra_groups).min(self.most_groups)

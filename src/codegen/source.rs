@@ -1,16 +1,13 @@
 //! Wraps a kernel's body in its signature and all that must come before it.
 
-use super::code::{Code, PACK};
+use super::emit::{Code, Declared, GROUP, GROUPS, PACK, Space};
+use super::gpu::nvidia::fused;
+use super::memory::vector_helpers;
 use super::program::{Arg, ENTRY, Grid, Kernel};
-use super::{fused, lanes};
 use crate::envelope::Mapping;
-use crate::planner::Launch;
-use crate::problem::{CallbackScope, Precision};
+use crate::problem::{CallbackScope, Precision, Side};
+use crate::schedule::{Launch, Storage};
 use crate::tables::Table;
-
-/// The number of a work-group, and how many there are.
-pub const GROUP: &str = "cf_group";
-pub const GROUPS: &str = "cf_groups";
 
 const FP64: &str = "#ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -19,35 +16,19 @@ const FP64: &str = "#ifdef cl_khr_fp64
 #endif
 ";
 
-impl Arg {
-    /// What its name in a kernel starts with.
-    pub(super) fn word(&self) -> &'static str {
-        match self {
-            Self::Input(_) => "in",
-            Self::Output(_) => "out",
-            Self::Scratch => "scratch",
-            Self::Spectrum => "spectrum",
-            Self::Table(_) => "table",
-            Self::PreData | Self::PostData => "data",
-            Self::Counters(_) => "counters",
-            Self::Numbers => "numbers",
-        }
-    }
-
-    pub(super) fn kind(&self, code: &Code) -> String {
-        let scalar = code.vector(1);
-        match self {
-            Self::Input(_) if code.problem.input.half => "global half *".into(),
-            Self::Output(_) if code.problem.output.half => "global half *".into(),
-            Self::Input(_) | Self::Output(_) | Self::Scratch => {
-                format!("global {scalar} *")
-            }
-            Self::Table(Table::RaderLog { .. }) => "global const ushort *restrict".into(),
-            Self::Table(_) | Self::Spectrum => format!("global const {scalar} *restrict"),
-            Self::PreData | Self::PostData => "global void *".into(),
-            Self::Counters(_) => "global uint *".into(),
-            Self::Numbers => "long4".into(),
-        }
+fn parameter_type(arg: &Arg, code: &Code) -> String {
+    let (problem, scalar) = (code.problem, code.vector(1));
+    let stored =
+        |side: &Side| format!("global {} *", Storage::of(side).scalar_name(problem.precision));
+    match arg {
+        Arg::Input(_) => stored(&problem.input),
+        Arg::Output(_) => stored(&problem.output),
+        Arg::Scratch => format!("global {scalar} *"),
+        Arg::Table(Table::RaderLog { .. }) => "global const ushort *restrict".into(),
+        Arg::Table(_) | Arg::Spectrum => format!("global const {scalar} *restrict"),
+        Arg::PreData | Arg::PostData => "global void *".into(),
+        Arg::Counters(_) => "global uint *".into(),
+        Arg::Numbers => "long4".into(),
     }
 }
 
@@ -62,11 +43,11 @@ fn callback_sources<'a>(code: &Code<'a>) -> Vec<&'a str> {
     sources
 }
 
-fn arrays(code: &Code, space: &str) -> String {
-    let (scalar, alignment) = (code.vector(1), if space == "local" { 16 } else { 128 });
-    let arrays = code.arrays.iter().filter(|array| array.1 == space && array.2 > 0);
-    let declare = |(name, _, size): &(_, _, _)| {
-        format!(" {space} {scalar} {name}[{size}] __attribute__((aligned({alignment})));\n")
+fn arrays(code: &Code, space: Space) -> String {
+    let (scalar, alignment) = (code.vector(1), if space == Space::Local { 16 } else { 128 });
+    let arrays = code.arrays.iter().filter(|array| array.space == space && array.scalars > 0);
+    let declare = |Declared { name, scalars, .. }: &Declared| {
+        format!(" {space} {scalar} {name}[{scalars}] __attribute__((aligned({alignment})));\n")
     };
     arrays.map(declare).collect()
 }
@@ -76,14 +57,14 @@ fn out_of_line(code: &Code, head: &str, params: &str) -> String {
     let mut params = format!("{params}, uint {GROUP}, uint {GROUPS}");
     let mut values = code.params.iter().map(|param| format!("{}, ", param.1)).collect::<String>();
     values += "get_group_id(0), get_num_groups(0)";
-    for (name, ..) in code.arrays.iter().filter(|array| array.1 == "local") {
+    for Declared { name, .. } in code.arrays.iter().filter(|array| array.space == Space::Local) {
         params += &format!(", local void *{name}");
         values += &format!(", {name}");
     }
     format!(
         "CF_OUT_OF_LINE void cf_tile({params})\n{{\n{}{}}}\n\n\
          {head} cf_tile({values});\n}}\n",
-        arrays(code, "private"),
+        arrays(code, Space::Private),
         code.text
     )
 }
@@ -98,9 +79,9 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
         source += FP64;
     }
     if code.mapping == Mapping::Cpu {
-        source += &lanes::helpers(&code);
+        source += &vector_helpers(&code);
     }
-    if launch.fusion.is_some() {
+    if launch.fusion().is_some() {
         source += &fused::helpers(code.problem.precision);
     }
     if !callbacks.is_empty() {
@@ -111,7 +92,7 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
     }
     // Callers' sources may draw warnings, which some drivers print.
     let mut options = String::from("-w");
-    let attribute = match launch.registers {
+    let attribute = match launch.gpu().and_then(|launch| launch.registers) {
         // NVIDIA's compiler ignores the cap once it is told the group's size.
         Some(registers) => {
             options += &format!(" -cl-nv-maxrregcount={registers}");
@@ -121,12 +102,14 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
         // multiply a CPU kernel's private memory, and it miscompiles some GPU kernels.
         None => format!(
             "__attribute__((reqd_work_group_size({}, 1, 1), vec_type_hint(float4)))\n",
-            launch.group_size
+            launch.group_size()
         ),
     };
-    let params = code.params.iter().map(|(arg, name)| format!("{} {name}", arg.kind(&code)));
+    let params =
+        code.params.iter().map(|(arg, name)| format!("{} {name}", parameter_type(arg, &code)));
     let params = params.collect::<Vec<_>>().join(", ");
-    let head = format!("{attribute}kernel void {ENTRY}({params})\n{{\n{}", arrays(&code, "local"));
+    let head =
+        format!("{attribute}kernel void {ENTRY}({params})\n{{\n{}", arrays(&code, Space::Local));
     source += &match code.mapping {
         Mapping::Gpu => format!(
             "{head} uint {GROUP} = get_group_id(0), {GROUPS} = get_num_groups(0);\n{}}}\n",
@@ -139,7 +122,7 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
         options,
         has_callback: !callbacks.is_empty(),
         args: code.params.into_iter().map(|param| param.0).collect(),
-        group_size: launch.group_size,
+        group_size: launch.group_size(),
         grid,
     }
 }

@@ -1,46 +1,41 @@
 //! A pure function from a problem and an envelope to a schedule.
 //!
-//! Axes become [`line`]s; a [`route`] says which factors each pass takes; [`sweep`] spells out the
-//! mathematics; [`buffers`] places the data; [`gpu`] or [`cpu`] shapes each pass, and the cost
-//! models pick among all that.
+//! `search` looks for the best [`Recipe`], and [`expand`] makes the schedule of it. Both go the
+//! same way: a `decomposition` says which factors each pass takes, `algorithm` spells out the
+//! mathematics, `memory` places the data, and `gpu` or `cpu` gives each pass its tile and stages.
 
-pub mod access;
-pub mod alignment;
-mod buffers;
+mod algorithm;
+mod axis;
+mod choice;
 mod cpu;
-mod cpu_model;
-mod describe;
-mod digits;
-pub mod fusion;
+mod decomposition;
+mod expand;
+mod factoring;
 mod gpu;
-mod gpu_model;
-mod gpu_profile;
-mod gpu_time;
-mod line;
-mod merge;
-pub mod numbers;
-pub mod pass;
-mod radices;
-pub mod rounds;
-mod route;
-mod schedule;
+mod logical;
+mod memory;
+mod recipe;
 mod search;
-pub mod stages;
-mod straighten;
-mod sweep;
-pub mod tickets;
-mod tiles;
+mod staging;
+mod task;
 
-pub use cpu_model::CACHE_LINE_BYTES;
-pub use describe::TRAITS;
-pub use radices::{LARGEST_PRIME_RADIX, next_fast_length};
-pub use schedule::{Launch, Schedule};
-pub use search::candidates;
+pub use choice::Cost;
+pub use expand::{Expansion, expand};
+pub use gpu::{Profile, preferences};
+pub use recipe::Recipe;
+pub use search::{Proposal, proposals};
+pub use staging::next_fast_length;
 
 use crate::envelope::Envelope;
 use crate::error::Result;
 use crate::problem::Problem;
+use crate::schedule::Schedule;
+
+/// The recipe that the models expect most of.
+pub fn recipe(problem: &Problem, envelope: &Envelope) -> Result<Recipe> {
+    Ok(proposals(problem, envelope, 1)?.swap_remove(0).recipe)
+}
 
 pub fn plan(problem: &Problem, envelope: &Envelope) -> Result<Schedule> {
-    Ok(candidates(problem, envelope, 1)?.swap_remove(0))
+    Ok(expand(problem, envelope, &recipe(problem, envelope)?)?.schedule)
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 /// Most transformed axes, and most batch axes.
 pub const MAX_AXES: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     Forward,
     Backward,

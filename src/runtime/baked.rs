@@ -17,8 +17,8 @@ use crate::envelope::Envelope;
 use crate::error::{Error, ErrorKind, Result, lock};
 use crate::log;
 use crate::opencl::{Context, Device};
-use crate::planner::Schedule;
 use crate::problem::{CallbackScope, Placement, Precision, Problem};
+use crate::schedule::Schedule;
 
 /// Any number of threads may enqueue it at once.
 pub struct Baked {

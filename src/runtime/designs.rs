@@ -8,8 +8,9 @@ use super::cache::Cache;
 use crate::codegen::{self, Program};
 use crate::envelope::Envelope;
 use crate::error::Result;
-use crate::planner::{self, Schedule};
+use crate::planner;
 use crate::problem::Problem;
+use crate::schedule::Schedule;
 
 /// Designs that are kept although no plan uses them.
 const IDLE_DESIGNS: u64 = 32;

@@ -2,8 +2,8 @@
 
 use clFFT::codegen::{Kernel, Program};
 use clFFT::envelope::Envelope;
-use clFFT::planner::Schedule;
 use clFFT::problem::{Precision, Problem};
+use clFFT::schedule::Schedule;
 
 /// The bytes of the arrays that a kernel declares in an address space.
 fn declared_bytes(kernel: &Kernel, space: &str) -> u64 {

@@ -11,8 +11,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use clFFT::codegen::generate;
 use clFFT::envelope::Envelope;
 use clFFT::error::ErrorKind;
-use clFFT::planner::{Launch, Schedule, candidates, next_fast_length, plan};
+use clFFT::planner::{expand, next_fast_length, plan, proposals, recipe};
 use clFFT::problem::{Format, Kind, Layout, Operation, Placement, Precision, Problem, Side, Trig};
+use clFFT::schedule::{GpuLaunch, Schedule};
 use devices::{H100, MIB, PLAIN_H100};
 use fastrand::Rng;
 use limits::at_most;
@@ -60,6 +61,12 @@ fn planned(problem: &Problem, device: &Envelope) -> Result<Option<Schedule>, Str
         Err(error) if error.kind == no_room && room < ample_scratch(problem) => Ok(None),
         Err(error) => Err(error.message),
     }
+}
+
+/// With up to `count` choices of each kernel.
+fn schedules(problem: &Problem, device: &Envelope, count: usize) -> Vec<Schedule> {
+    let all = proposals(problem, device, count).unwrap().into_iter();
+    all.map(|proposal| expand(problem, device, &proposal.recipe).unwrap().schedule).collect()
 }
 
 fn gets_kernels_that_fit(problem: &Problem, device: &Envelope) -> Result<(), String> {
@@ -198,31 +205,34 @@ fn scratch_is_dropped_from_the_cache_only_by_tiles_that_own_its_lines() {
 fn scratch_that_ends_in_the_middle_of_a_cache_line_is_never_dropped() {
     let mut draft = usual(C2C, &[4, 256], 1, false);
     (draft.input.stored, draft.output.stored) = (Some(vec![4, 241]), Some(vec![4, 97]));
-    let all = candidates(&checked(&draft), &H100, 64).unwrap();
-    let ragged = |launch: &&Launch| launch.passes.last().unwrap().load.terms[0].len == 241;
-    let launches = all.iter().flat_map(|schedule| &schedule.launches).filter(ragged);
+    let all = schedules(&checked(&draft), &H100, 64);
+    let ragged =
+        |launch: &&GpuLaunch| launch.passes.last().unwrap().pass.ends.load.terms[0].len == 241;
+    let launches = all.iter().flat_map(Schedule::gpu_launches).filter(ragged);
     assert_eq!(launches.flat_map(|launch| &launch.fusion).map(|f| f.discards).max(), Some(false));
 }
 
 #[test]
 fn a_fused_launch_keeps_one_pitch_in_each_region_of_scratch() {
+    let mut fused_through_scratch = 0;
     for lengths in [[4099, 8192], [10007, 16384], [67, 1 << 17]] {
         let plain = checked(&usual(C2C, &lengths, 1, false));
         let (precision, kind) = (Precision::Double, Kind::Convolution { correlate: false });
-        for launch in plan(&Problem { precision, kind, ..plain }, &H100).unwrap().launches {
-            let mut pitches = Vec::new();
-            for access in launch.passes.iter().flat_map(|pass| [&pass.load, &pass.store]) {
+        let all = schedules(&Problem { precision, kind, ..plain }, &H100, 2);
+        for launch in all.iter().flat_map(|s| &s.launches).filter(|l| l.fusion().is_some()) {
+            let (passes, mut pitches) = (launch.passes(), Vec::new());
+            for access in passes.iter().flat_map(|pass| pass.ends.both()) {
                 // The second axis is one dim, or digits of which the lowest has the same pitch.
-                let dims = 0..launch.passes[0].dims.len();
-                let strides: Vec<u64> =
-                    dims.map(|dim| access.byte_stride(dim, precision)).collect();
-                let pitch = strides.into_iter().filter(|&s| s >= 16 * lengths[0]).min();
-                pitches.extend((!access.is_callers()).then_some((&access.place, pitch)));
+                let strides = (0..passes[0].dims.len()).map(|d| access.byte_stride(d, precision));
+                let pitch = strides.filter(|&stride| stride >= 16 * lengths[0]).min();
+                pitches.extend(access.is_scratch().then_some((&access.place, pitch)));
             }
             let clash = pitches.iter().any(|a| pitches.iter().any(|b| a.0 == b.0 && a.1 != b.1));
-            assert!(launch.fusion.is_none() || !clash, "{lengths:?}: {pitches:?}");
+            assert!(!clash, "{lengths:?}: {pitches:?}");
+            fused_through_scratch += usize::from(pitches.len() > 2);
         }
     }
+    assert!(fused_through_scratch > 0, "no launch could have had two pitches");
 }
 
 #[test]
@@ -273,7 +283,7 @@ fn a_fast_length_is_even_smooth_and_near() {
         for n in (0..100).map(|_| 1 + problems::magnitude(&mut rng, 1 << 38)) {
             let fast = next_fast_length(n, device);
             let near = (n..=n.next_power_of_two().min(n + n / 4 + 2)).contains(&fast);
-            let smooth = clFFT::planner::numbers::largest_prime_factor(fast) <= 7;
+            let smooth = clFFT::numbers::largest_prime_factor(fast) <= 7;
             assert!(near && smooth && fast.is_multiple_of(2), "{fast} for {n} on the {name}");
         }
     }
@@ -282,8 +292,10 @@ fn a_fast_length_is_even_smooth_and_near() {
 #[test]
 fn spare_registers_are_taken_from_the_points_that_an_item_holds() {
     let unused = |device: &Envelope| {
-        let launch = large_batch(C2C, &[625_000], device).launches.remove(0);
-        let held = launch.profiles.iter().map(|profile| profile.held).max().unwrap();
+        let problem = checked(&usual(C2C, &[625_000], 107, true));
+        let found = expand(&problem, device, &recipe(&problem, device).unwrap()).unwrap();
+        let launch = found.schedule.gpu_launches().next().unwrap();
+        let held = found.profiles[..launch.passes.len()].iter().map(|p| p.held).max().unwrap();
         launch.registers.unwrap() - 2 * held
     };
     assert!(unused(&Envelope { spare_registers: 48, ..H100 }) >= 64);

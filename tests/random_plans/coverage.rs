@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeSet, BinaryHeap, HashMap};
 
-use clFFT::planner::Schedule;
-use clFFT::planner::access::Access;
-use clFFT::planner::alignment::Shift;
-use clFFT::planner::fusion::Fusion;
-use clFFT::planner::pass::{Pass, Role, Step};
 use clFFT::problem::{self, Axis, Layout, Placement::InPlace, Precision, Problem};
+use clFFT::schedule::{
+    Access, EarlyStart, Fusion, GpuPass, Pass, Role, RootSource, Schedule, Step, TRAITS,
+};
 
 use crate::case::{Case, Kind, Placement, Scratch, TRIG_KINDS};
 use crate::{geometry, lengths};
@@ -100,8 +98,8 @@ type Technique = (&'static str, fn(&Problem, &Schedule) -> bool);
 
 /// Paths through the generator that `Schedule::traits` does not name.
 const TECHNIQUES: [Technique; 13] = [
-    ("halved stages forward", |_, schedule| has_halved_stages(schedule, false)),
-    ("halved stages backward", |_, schedule| has_halved_stages(schedule, true)),
+    ("pruned stages forward", |_, schedule| has_pruned_stages(schedule, false)),
+    ("pruned stages backward", |_, schedule| has_pruned_stages(schedule, true)),
     ("padded rows of scratch", |problem, schedule| {
         schedule.passes().any(|pass| loads_padded_rows(pass, problem.precision))
     }),
@@ -111,20 +109,26 @@ const TECHNIQUES: [Technique; 13] = [
     }),
     ("even line that is not paired", |_, schedule| {
         let mut steps = schedule.passes().flat_map(Pass::steps);
-        steps.any(|step| matches!(step, Step::Weigh { nyquist: Some(_), .. }))
+        steps.any(|step| matches!(step, Step::HermitianWeights { nyquist: Some(_), .. }))
     }),
     ("sliced inner batch axis", |_, schedule| schedule.sliced_axis > 0),
-    ("fold of several digits", |_, schedule| {
-        let mut folds =
-            schedule.passes().flat_map(|pass| &pass.load.terms).flat_map(|term| &term.fold);
-        folds.any(|fold| fold.digits.len() > 1)
+    ("half spectrum of several digits", |_, schedule| {
+        let mut halves = schedule
+            .passes()
+            .flat_map(|pass| &pass.ends.load.terms)
+            .flat_map(|term| term.encoding.half_spectrum());
+        halves.any(|half| half.digits.len() > 1)
     }),
     ("sliced batch", |problem, schedule| schedule.slice < problem.batch.n),
     ("batch first", |problem, schedule| {
         schedule.passes().any(|pass| pass.batch_first(problem.precision))
     }),
-    ("folded load", |_, schedule| schedule.passes().any(|pass| is_folded(&pass.load))),
-    ("folded store", |_, schedule| schedule.passes().any(|pass| is_folded(&pass.store))),
+    ("load of a half spectrum", |_, schedule| {
+        schedule.passes().any(|pass| has_half_spectrum(&pass.ends.load))
+    }),
+    ("store of a half spectrum", |_, schedule| {
+        schedule.passes().any(|pass| has_half_spectrum(&pass.ends.store))
+    }),
     ("split line with no scratch", |problem, schedule| {
         let bare = problem.placement == InPlace && schedule.scratch_bytes == 0;
         bare && problem.kind == problem::Kind::Complex && schedule.traits().contains(&"split-axis")
@@ -134,7 +138,7 @@ const TECHNIQUES: [Technique; 13] = [
         let is_split = |axis: &Axis| {
             let is_its_own =
                 |factor| axis.n.is_multiple_of(factor) && !problem.axes[0].n.is_multiple_of(factor);
-            axis.in_len == axis.n && radices().any(|radix| is_its_own(radix.outer_len))
+            axis.in_len == axis.n && radices().any(|radix| is_its_own(radix.dft.outer_len))
         };
         problem.kind == problem::Kind::HermitianToReal && problem.axes.iter().any(is_split)
     }),
@@ -142,40 +146,49 @@ const TECHNIQUES: [Technique; 13] = [
 
 /// Those that do something only at an offset. They count where both offsets are odd.
 const ALIGNMENTS: [Technique; 5] = [
-    ("shifted columns", |_, schedule| schedule.passes().any(|pass| shifts(pass, Role::Lines))),
-    ("shifted batch", |_, schedule| schedule.passes().any(|pass| shifts(pass, Role::Batch))),
-    ("shifted stores", |_, schedule| schedule.passes().any(|pass| pass.alignment.stores.is_some())),
-    ("rotated scratch", |_, schedule| schedule.passes().any(|pass| pass.load.rotation.is_some())),
-    ("pairs by parity", |_, schedule| schedule.passes().any(|pass| pass.alignment.pairs.is_some())),
+    ("shifted columns", |_, schedule| on_gpu(schedule).any(|pass| shifts(pass, Role::Independent))),
+    ("shifted batch", |_, schedule| on_gpu(schedule).any(|pass| shifts(pass, Role::Batch))),
+    ("shifted stores", |_, schedule| on_gpu(schedule).any(|pass| pass.alignment.stores.is_some())),
+    ("cyclically shifted scratch", |_, schedule| {
+        schedule.passes().any(|pass| pass.ends.load.cyclic_shift.is_some())
+    }),
+    ("pairs by parity", |_, schedule| on_gpu(schedule).any(|pass| pass.alignment.pairs.is_some())),
 ];
 
 /// The same for fused kernels.
 const ALIGNED_FUSIONS: [Technique; 2] = [
     ("discard of shifted columns", |_, schedule| discards(schedule, true)),
-    ("discard of rotated rows", |_, schedule| discards(schedule, false)),
+    ("discard of cyclically shifted rows", |_, schedule| discards(schedule, false)),
 ];
 
-fn shifts(pass: &Pass, role: Role) -> bool {
-    pass.alignment.tiles.is_some_and(|shift| pass.dims[shift.dim].role == role)
+fn on_gpu(schedule: &Schedule) -> impl Iterator<Item = &GpuPass> {
+    schedule.gpu_launches().flat_map(|launch| &launch.passes)
 }
 
-/// Whether rotated scratch is discarded by tiles that are, or are not, shifted along its rows.
+fn shifts(GpuPass { pass, alignment, .. }: &GpuPass, role: Role) -> bool {
+    alignment.tiles.is_some_and(|early| pass.dims[early.dim].role == role)
+}
+
+/// Whether cyclically shifted scratch is discarded by tiles that are, or are not, shifted along its rows.
 fn discards(schedule: &Schedule, along_rows: bool) -> bool {
     any_fused(schedule, |passes, fusion| {
-        let Pass { load, alignment, .. } = &passes[passes.len() - 1];
-        let along = |shift: Shift| load.byte_stride(shift.dim, Precision::Single) == 8;
+        let GpuPass { pass, alignment, .. } = &passes[passes.len() - 1];
+        let load = &pass.ends.load;
+        let along = |early: EarlyStart| load.byte_stride(early.dim, Precision::Single) == 8;
         fusion.discards
-            && load.rotation.is_some()
+            && load.cyclic_shift.is_some()
             && alignment.tiles.is_some_and(along) == along_rows
     })
 }
 
 /// Those of fused kernels, and of others that only NVIDIA gets.
 const FUSIONS: [Technique; 8] = [
-    ("computed roots", |_, schedule| schedule.launches.iter().any(|launch| launch.computes_roots)),
+    ("computed roots", |_, schedule| {
+        schedule.gpu_launches().any(|launch| launch.roots == RootSource::Computed)
+    }),
     ("discard of padded rows", |problem, schedule| {
         any_fused(schedule, |passes, fusion| {
-            fusion.discards && loads_padded_rows(&passes[passes.len() - 1], problem.precision)
+            fusion.discards && loads_padded_rows(&passes[passes.len() - 1].pass, problem.precision)
         })
     }),
     ("two fused passes", |_, schedule| any_fused(schedule, |passes, _| passes.len() == 2)),
@@ -183,7 +196,7 @@ const FUSIONS: [Technique; 8] = [
     // A batch that is too short never comes round.
     ("ring of scratch", |problem, schedule| {
         any_fused(schedule, |passes, fusion| {
-            let transforms = fusion.batch_block(&passes[0].dims).0;
+            let transforms = fusion.blocking(&passes[0].pass.dims).transforms;
             fusion.ring.is_some_and(|ring| ring * transforms < problem.batch.n)
         })
     }),
@@ -194,33 +207,35 @@ const FUSIONS: [Technique; 8] = [
         uneven && any_fused(schedule, |_, fusion| fusion.discards)
     }),
     ("pieces within a transform", |_, schedule| {
-        any_fused(schedule, |passes, fusion| fusion.batch_block(&passes[0].dims).1 > 1)
+        any_fused(schedule, |passes, fusion| fusion.blocking(&passes[0].pass.dims).parts > 1)
     }),
 ];
 
-fn any_fused(schedule: &Schedule, holds: impl Fn(&[Pass], &Fusion) -> bool) -> bool {
-    let mut launches = schedule.launches.iter();
+fn any_fused(schedule: &Schedule, holds: impl Fn(&[GpuPass], &Fusion) -> bool) -> bool {
+    let mut launches = schedule.gpu_launches();
     launches
         .any(|launch| launch.fusion.as_ref().is_some_and(|fusion| holds(&launch.passes, fusion)))
 }
 
 fn loads_padded_rows(pass: &Pass, precision: Precision) -> bool {
-    let strides =
-        (0..pass.dims.len()).map(|dim| (pass.load.byte_stride(dim, precision), pass.dims[dim]));
+    let strides = (0..pass.dims.len())
+        .map(|dim| (pass.ends.load.byte_stride(dim, precision), pass.dims[dim]));
     let mut used: Vec<_> = strides.filter(|(_, dim)| dim.extent > 1).collect();
     used.sort_by_key(|&(stride, _)| stride);
     let [(step, row), (pitch, _), ..] = used[..] else { return false };
     let bytes = step * row.extent;
-    !pass.load.is_callers() && pitch > bytes && pitch == bytes.next_multiple_of(128)
+    !pass.ends.load.is_callers() && pitch > bytes && pitch == bytes.next_multiple_of(128)
 }
 
-fn has_halved_stages(schedule: &Schedule, backward: bool) -> bool {
+fn has_pruned_stages(schedule: &Schedule, backward: bool) -> bool {
     let mut radices = schedule.passes().flat_map(Pass::steps).filter_map(Step::radix);
-    radices.any(|radix| radix.halved && radix.done > 1 && radix.backward == backward)
+    radices.any(|radix| {
+        radix.dft.conjugate_pruned && radix.done > 1 && radix.dft.is_backward() == backward
+    })
 }
 
-fn is_folded(access: &Access) -> bool {
-    access.terms.iter().any(|term| term.fold.is_some())
+fn has_half_spectrum(access: &Access) -> bool {
+    access.terms.iter().any(|term| term.is_half_spectrum())
 }
 
 pub fn techniques_of(case: &Case, problem: &Problem, schedule: &Schedule) -> Vec<&'static str> {
@@ -235,7 +250,7 @@ pub const DOUBLE_REFUSED: &str = "double refused";
 pub fn required() -> BTreeSet<String> {
     let of_calls =
         properties(&Case::plain(Kind::Complex, &[1], 1)).into_iter().map(|(name, _)| name);
-    let of_schedules = clFFT::planner::TRAITS.iter().copied().chain([DOUBLE_REFUSED]);
+    let of_schedules = TRAITS.iter().copied().chain([DOUBLE_REFUSED]);
     let of_schedules =
         of_schedules.chain(TECHNIQUES.iter().chain(&ALIGNMENTS).map(|&(name, _)| name));
     of_calls.chain(of_schedules.map(String::from)).collect()

@@ -15,6 +15,7 @@
 //! | `PLANS_JOBS` | Worker processes (one for each core) |
 //! | `PLANS_SHARD` | `3/16` runs the fourth of every sixteen plans |
 //! | `PLANS_TIMEOUT` | Seconds after which a plan counts as hung (600) |
+//! | `PLANS_RUNNER` | The emulator that starts worker processes, as under `make test-arm` |
 //! | `PLANS_IMPOSTOR` | Set by `fused_kernels`: pose as NVIDIA's GPU, with this many groups at once |
 //!
 //! `options::FEATURES` lists the features, and `ext` stands for those of `clFFT_ext.h`. The ignored
@@ -45,7 +46,7 @@ use case::{Case, Kind, Placement};
 use generate::random_case;
 use gpu::Gpu;
 use options::{Options, Profile, variable};
-use suite::{Job, Suite, say};
+use suite::{Job, Suite};
 
 /// Compiling is the cost, so thousands of plans are planned and the most telling ones are run.
 #[test]
@@ -90,9 +91,7 @@ fn fused_kernels() {
     let (options, count) = (Options::from_environment(), variable("PLANS_COUNT").unwrap_or(20));
     let case = |index| random_case(&options, index);
     let Some(mut suite) = Suite::open("fused_kernels", &case) else { return };
-    if !Gpu::open().name().contains("Oclgrind") {
-        return say("fused_kernels is skipped: run it under `scripts/other-devices.sh oclgrind`");
-    }
+    assert!(Gpu::open().name().contains("Oclgrind"), "this needs Oclgrind: `make test-fused`");
     // Few cases have both the length for several passes and the batch for a ring.
     let promising = |&index: &usize| {
         let case = case(index);

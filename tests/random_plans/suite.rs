@@ -7,8 +7,9 @@ use std::time::Instant;
 
 use clFFT::capi::CLFFT_DEVICE_NO_DOUBLE;
 use clFFT::envelope::Envelope;
-use clFFT::planner::{self, Schedule};
+use clFFT::planner;
 use clFFT::problem::Problem;
+use clFFT::schedule::Schedule;
 
 use crate::case::Case;
 use crate::coverage::{self, Candidate};

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use clFFT::problem::Problem;
-use clFFT::{codegen, planner};
+use clFFT::{codegen, planner, schedule};
 
 use crate::case::Size;
 use crate::case::selection::Selection;
@@ -35,16 +35,22 @@ pub fn run(args: &ExplainArgs, out: &mut dyn Write) -> Result<()> {
     let library = Clfft::ours(OpenCl::open(device)?)?;
     for entry in entries {
         let workload = Workload::new(&entry.case, fill);
+        if let Some(why) = library.opencl.device.obstacle_to(&workload) {
+            writeln!(out, "\n{}: skipped: {why}", workload.case)?;
+            continue;
+        }
         let cannot = || format!("cannot plan {}", workload.case);
         let problem =
             library.draft(&workload).and_then(|plan| plan.problem()).with_context(cannot)?;
-        let schedule = planner::plan(&problem, &envelope).with_context(cannot)?;
+        let recipe = planner::recipe(&problem, &envelope).with_context(cannot)?;
+        let schedule = planner::expand(&problem, &envelope, &recipe)?.schedule;
         let placement = if workload.in_place { "in place" } else { "out of place" };
         writeln!(out, "\n{}: batch {}, {placement}", workload.case, workload.batch)?;
-        writeln!(out, "{}", schedule.to_string().trim_end())?;
+        writeln!(out, "{}", schedule)?;
+        writeln!(out, "recipe: {recipe}")?;
         describe(&codegen::generate(&schedule, &problem), &problem, args.source, out)?;
     }
-    Ok(())
+    Ok(writeln!(out, "\n{}", schedule::LEGEND)?)
 }
 
 fn describe(

@@ -6,8 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use clFFT::planner::{self, Schedule};
+use clFFT::envelope::Envelope;
+use clFFT::planner::{self, Expansion, Profile, Recipe};
+use clFFT::problem::Problem;
 use clFFT::runtime::{Baked, Context, Device, QueueInfo, Request};
+use clFFT::schedule::Schedule;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
 
@@ -74,12 +77,20 @@ struct KernelTime {
     us: String,
     launch: String,
     profiles: String,
+    recipe: String,
+    /// Which of the recipe's kernels it is, from 1.
+    kernel: usize,
 }
 
 /// A schedule of one launch, and the ranks of the whole schedules that have it.
 struct KernelTrial {
     schedule: Schedule,
     ranks: Vec<usize>,
+    /// That of the first of those, and the launch's place in it.
+    recipe: Recipe,
+    kernel: usize,
+    cycles: f64,
+    profiles: Vec<Profile>,
 }
 
 struct BakedKernel {
@@ -98,24 +109,32 @@ impl Runnable for BakedKernel {
 }
 
 /// The launches of `count` schedules, which lie ever further apart down the ranking.
-fn trials(mut ranked: Vec<Schedule>, count: usize) -> Vec<KernelTrial> {
-    let best = ranked[0].cycles();
-    ranked.retain(|schedule| schedule.cycles() <= WIDEST_GAP * best);
+fn trials(problem: &Problem, envelope: &Envelope, count: usize) -> Result<Vec<KernelTrial>> {
+    let mut ranked = planner::proposals(problem, envelope, CHOICES)?;
+    let best = ranked[0].cost.score;
+    ranked.retain(|proposal| proposal.cost.score <= WIDEST_GAP * best);
     let spare = ranked.len().saturating_sub(count);
     let mut trials: Vec<KernelTrial> = Vec::new();
     for rank in (0..count.min(ranked.len())).map(|i| i + spare * i.pow(3) / count.pow(3)) {
-        for launch in &ranked[rank].launches {
+        let recipe = &ranked[rank].recipe;
+        let Expansion { schedule, costs, profiles } = planner::expand(problem, envelope, recipe)?;
+        let mut profiles = profiles.into_iter();
+        for (kernel, (launch, cost)) in (1..).zip(schedule.launches.iter().zip(costs)) {
+            let profiles = profiles.by_ref().take(launch.passes().len()).collect();
             match trials.iter_mut().find(|trial| trial.schedule.launches[0] == *launch) {
                 Some(trial) => trial.ranks.push(rank),
-                None => {
-                    let schedule =
-                        Schedule { launches: vec![launch.clone()], ..ranked[rank].clone() };
-                    trials.push(KernelTrial { schedule, ranks: vec![rank] });
-                }
+                None => trials.push(KernelTrial {
+                    schedule: Schedule { launches: vec![launch.clone()], ..schedule.clone() },
+                    ranks: vec![rank],
+                    recipe: recipe.clone(),
+                    kernel,
+                    cycles: cost.cycles,
+                    profiles,
+                }),
             }
         }
     }
-    trials
+    Ok(trials)
 }
 
 /// All workers compile their portions at once, and then take turns on the device.
@@ -210,7 +229,7 @@ impl Tuner {
         opencl.helper("FILL", portion.case.scalar, 1)?;
         let problem = self.library.draft(&self.workload(portion))?.problem()?;
         let envelope = clFFT::runtime::probed_envelope(&context, &device)?;
-        let all = trials(planner::candidates(&problem, &envelope, CHOICES)?, portion.schedules);
+        let all = trials(&problem, &envelope, portion.schedules)?;
         let compile = |trial: KernelTrial| {
             let baked = Baked::from_schedule(&context, &device, &problem, trial.schedule.clone());
             let kernel = baked.map(|baked| BakedKernel { baked, queue }).map_err(Into::into);
@@ -225,18 +244,19 @@ impl Tuner {
             None => self.compile(portion)?,
         };
         let workload = self.workload(portion);
-        let time = |CompiledTrial { trial: KernelTrial { schedule, ranks }, kernel }| {
-            let launch = &schedule.launches[0];
+        let time = |CompiledTrial { trial, kernel }| {
             let timing = kernel.and_then(|mut kernel| {
                 Runner::new(&workload, &self.library.opencl, &mut kernel)?.time(least)
             });
             KernelTime {
                 case: workload.case.clone(),
-                ranks: format!("{ranks:?}"),
-                cycles: format!("{:.0}", launch.cycles),
+                ranks: format!("{:?}", trial.ranks),
+                cycles: format!("{:.0}", trial.cycles),
                 us: timing.map_or_else(|why| format!("{why:#}"), |t| format!("{:.2}", t.time_us)),
-                launch: schedule.to_string().replace('\n', ";"),
-                profiles: format!("{} {:?}", launch.resident, launch.profiles),
+                launch: trial.schedule.to_string().replace('\n', ";"),
+                profiles: format!("{:?}", trial.profiles),
+                recipe: trial.recipe.to_string(),
+                kernel: trial.kernel,
             }
         };
         Ok(trials.into_iter().map(time).collect())

@@ -1,17 +1,11 @@
 //! One butterfly of a stage: the points that it reads, and where its results go.
 
-mod arithmetic;
+mod steps;
 
-use super::code::Code;
-use super::frame::Frame;
-use super::index::{Guard, Index};
-use super::tile::Position;
-use super::transfer::{Loads, Transfer, Way};
-use super::twiddle::{Digit, Twiddles};
-use super::unpack::Pair;
-use super::value::Complex;
-use crate::planner::pass::{Radix, Stage, Step};
-use crate::planner::stages::leg_steps;
+use super::emit::{Code, Complex, Guard, Index};
+use super::math::{ExponentDigit, MirrorPair, Twiddles};
+use super::memory::{Frame, Loads, Position, Transfer};
+use crate::schedule::{Coordinates, RadixStep, Stage, Step, Way, leg_steps};
 
 pub struct Butterfly<'a> {
     frame: &'a Frame<'a>,
@@ -22,27 +16,30 @@ pub struct Butterfly<'a> {
     pub active: Guard,
     /// The index of its fastest loop before wrapping, if `Alignment::stores` can make that wrap.
     pub ahead: Option<Index>,
-    pair: Option<Pair<'a>>,
+    pair: Option<MirrorPair<'a>>,
     /// Of each leg, as far as the steps have got.
     positions: Vec<Position>,
     pub values: Vec<Complex>,
     /// For the first radix step, if they were asked for beforehand.
-    early: Option<(Vec<Digit>, Option<Twiddles>)>,
+    early: Option<(Vec<ExponentDigit>, Option<Twiddles>)>,
 }
 
-/// The coordinates of leg `leg` on one side of a step.
+/// The coordinates of a leg of the butterfly `at`, before the step or after it.
 fn leg_coordinates(
-    radix: &Radix,
-    [made, left]: &[Index; 2],
+    radix: &RadixStep,
+    at: &Coordinates<Index>,
     leg: u64,
-    time_side: bool,
-) -> [Index; 2] {
-    match time_side {
-        true if radix.done == 1 => [left + leg * radix.todo, 0.into()],
-        true => [made.clone(), left + leg * radix.todo],
-        false if radix.mirrors(leg) => [made * -1 + (radix.radix - leg) * radix.done, left.clone()],
-        false => [made + leg * radix.done, left.clone()],
-    }
+    way: Way,
+) -> Coordinates<Index> {
+    let Coordinates { main: made, pending: left } = at;
+    let time_side = (way == Way::Store) == radix.dft.is_backward();
+    let (main, pending) = match time_side {
+        true if radix.done == 1 => (left + leg * radix.todo, 0.into()),
+        true => (made.clone(), left + leg * radix.todo),
+        false if radix.mirrors(leg) => (made * -1 + (radix.radix - leg) * radix.done, left.clone()),
+        false => (made + leg * radix.done, left.clone()),
+    };
+    Coordinates { main, pending }
 }
 
 impl<'a> Butterfly<'a> {
@@ -57,20 +54,22 @@ impl<'a> Butterfly<'a> {
         let stage = &frame.pass.stages[number];
         let mut at: Position = vec![Default::default(); frame.pass.dims.len()];
         for (l, index) in stage.loops.iter().zip(indices) {
-            at[l.coord.dim][l.coord.part] = index.clone();
+            at[l.coord.dim][l.coord.level] = index.clone();
         }
         let mut positions = vec![at.clone()];
         for radix in leg_steps(&stage.steps) {
             let legs =
                 (0..radix.radix).flat_map(|leg| positions.iter().cloned().map(move |p| (leg, p)));
             let placed = legs.map(|(leg, mut position)| {
-                position[radix.dim] = leg_coordinates(radix, &at[radix.dim], leg, !radix.backward);
+                position[radix.dft.dim] =
+                    leg_coordinates(radix, &at[radix.dft.dim], leg, Way::Load);
                 position
             });
             positions = placed.collect();
         }
         let unpack = stage.steps.iter().find_map(Step::unpack);
-        let pair = unpack.map(|unpack| Pair::new(code, &frame.site.tile, unpack, &at, &active));
+        let pair =
+            unpack.map(|unpack| MirrorPair::new(code, &frame.site.tile, unpack, &at, &active));
         if let Some(pair) = &pair {
             positions.extend(positions.clone().iter().map(|own| pair.partner(own)));
         }
@@ -99,7 +98,7 @@ impl<'a> Butterfly<'a> {
     pub fn shift_legs(&mut self, code: &mut Code) {
         let (Some(ahead), Some(dim)) = (&self.ahead, self.fastest_dim()) else { return };
         let legs = leg_steps(&self.stage.steps);
-        let Some(radix) = legs.iter().find(|radix| radix.dim == dim) else { return };
+        let Some(radix) = legs.iter().find(|radix| radix.dft.dim == dim) else { return };
         let (spacing, count) = (self.spacing(dim), radix.radix as usize);
         let row = radix.done * radix.todo;
         let before = |leg: usize| match leg / spacing % count {
@@ -112,13 +111,13 @@ impl<'a> Butterfly<'a> {
         code.when(&Guard::default().below(ahead, 0), |code| code.assign(&self.values, &moved));
         for (leg, position) in self.positions.iter_mut().enumerate() {
             let place = ahead + (leg / spacing % count) as u64 * row;
-            position[dim][0] = code.wrapped(place, &(row * radix.radix).into());
+            position[dim].main = code.wrapped(place, &(row * radix.radix).into());
         }
     }
 
     /// Legs from one to the next along `dim`.
     fn spacing(&self, dim: usize) -> usize {
-        let earlier = leg_steps(&self.stage.steps).into_iter().take_while(|r| r.dim != dim);
+        let earlier = leg_steps(&self.stage.steps).into_iter().take_while(|r| r.dft.dim != dim);
         earlier.map(|r| r.radix as usize).product()
     }
 
@@ -131,21 +130,22 @@ impl<'a> Butterfly<'a> {
     fn packed(&self, way: Way) -> bool {
         let mut unpacks = self.stage.steps.iter().filter_map(Step::unpack);
         match way {
-            Way::Load => unpacks.next().is_some_and(|unpack| !unpack.backward),
-            Way::Store => unpacks.next_back().is_some_and(|unpack| unpack.backward),
+            Way::Load => unpacks.next().is_some_and(|unpack| !unpack.is_backward()),
+            Way::Store => unpacks.next_back().is_some_and(|unpack| unpack.is_backward()),
         }
     }
 
     /// Where the leg has a place of its own. The butterfly of frequency 0 is its own mirror image,
     /// so its upper legs would repeat the lower ones.
     fn unless_repeated(&self, leg: usize, way: Way) -> Guard {
-        let mut halved = self.stage.steps.iter().filter_map(Step::radix).filter(|r| r.halved);
+        let mut pruned =
+            self.stage.steps.iter().filter_map(Step::radix).filter(|r| r.dft.conjugate_pruned);
         let facing = match way {
-            Way::Load => halved.next().filter(|radix| radix.backward),
-            Way::Store => halved.next_back().filter(|radix| !radix.backward),
+            Way::Load => pruned.next().filter(|radix| radix.dft.is_backward()),
+            Way::Store => pruned.next_back().filter(|radix| !radix.dft.is_backward()),
         };
-        match facing.filter(|r| r.mirrors((leg / self.spacing(r.dim)) as u64 % r.radix)) {
-            Some(radix) => self.active.clone().and(&self.at[radix.dim][0] - 1),
+        match facing.filter(|r| r.mirrors((leg / self.spacing(r.dft.dim)) as u64 % r.radix)) {
+            Some(radix) => self.active.clone().and(&self.at[radix.dft.dim].main - 1),
             None => self.active.clone(),
         }
     }

@@ -1,7 +1,7 @@
 //! Sizes that nobody tuned for, drawn near the listed ones.
 
 use anyhow::{Context, Result};
-use clFFT::planner::numbers::largest_prime_factor;
+use clFFT::numbers::largest_prime_factor;
 use fastrand::Rng;
 
 use super::list::{GroupedCase, groups};

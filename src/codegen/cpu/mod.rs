@@ -1,0 +1,6 @@
+//! Kernels for a CPU.
+
+mod pass;
+mod prefetch;
+
+pub use pass::kernel;

@@ -1,0 +1,4 @@
+//! What only NVIDIA's driver gets, since it needs PTX.
+
+mod discard;
+pub mod fused;

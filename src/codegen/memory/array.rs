@@ -1,0 +1,133 @@
+//! Reads and writes of scalars and vectors in one array.
+
+use crate::codegen::emit::{Code, Index, Name, Space};
+use crate::envelope::Mapping;
+use crate::schedule::Storage;
+
+/// What the cache should do with global memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// Forget it first.
+    Stream,
+    /// Forget it last. For stores only.
+    Keep,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub name: Name,
+    pub space: Space,
+    pub storage: Storage,
+    pub hint: Option<Hint>,
+}
+
+impl Array {
+    pub fn new(name: impl Into<Name>, space: Space) -> Self {
+        Self { name: name.into(), space, storage: Storage::Native, hint: None }
+    }
+
+    pub fn is_half(&self) -> bool {
+        self.storage == Storage::Half
+    }
+
+    /// An expression for scalar 0 of `offset`'s variable part, and the rest of `offset`.
+    fn base_and_rest(&self, code: &mut Code, offset: &Index) -> (Name, Index) {
+        if self.space == Space::Private {
+            return (self.name.clone(), offset.clone());
+        }
+        // One pointer for the tile and one for the item leave constants that cost no register.
+        let kind = format!("{} {} *", self.space, self.storage.scalar_name(code.problem.precision));
+        let parts = [true, false].map(|uniform| offset.terms(|atom, _| atom.uniform == uniform));
+        let advance = |from, by: &Index| code.define(&kind, &format!("({kind}){from} + ({by})"));
+        let pointer = parts.iter().filter(|by| !by.is_constant()).fold(self.name.clone(), advance);
+        (pointer, offset.constant.into())
+    }
+
+    pub fn pointer(&self, code: &mut Code, offset: &Index) -> String {
+        let (base, rest) = self.base_and_rest(code, offset);
+        format!("{base} + ({rest})")
+    }
+
+    /// An aligned pair of halves as one word, since NVIDIA's compiler would move each by itself.
+    fn as_words(
+        &self,
+        code: &mut Code,
+        offset: &Index,
+        count: u64,
+        aligned: bool,
+    ) -> Option<(Self, Index)> {
+        (self.is_half() && count == 2 && aligned && code.mapping == Mapping::Gpu).then(|| {
+            let name = format!("((global float *)({}))", self.pointer(code, offset)).into();
+            (Self { name, storage: Storage::Native, ..self.clone() }, 0.into())
+        })
+    }
+
+    /// An expression for `count` scalars from `offset` on, which may be `aligned` to their size.
+    pub fn read(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool) -> String {
+        if let Some((words, offset)) = self.as_words(code, offset, count, aligned) {
+            let (word, read) = (code.fresh_name(), words.read(code, &offset, 1, true));
+            code.statement(format_args!("ushort2 {word} = as_ushort2({read});"));
+            return format!("vloada_half2(0, (half *)&{word})");
+        }
+        if self.hint.is_some() && !self.is_half() {
+            return format!("cf_stream_in{count}({})", self.pointer(code, offset));
+        }
+        match self.lvalue(code, offset, count, aligned) {
+            Some(lvalue) => lvalue,
+            None if !self.is_half() => {
+                format!("CF_LOAD({count}, {}, {})", self.space, self.pointer(code, offset))
+            }
+            None => {
+                format!("vload{}(0, {})", Self::suffix(count, aligned), self.pointer(code, offset))
+            }
+        }
+    }
+
+    pub fn write(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool, value: &str) {
+        if let Some((words, offset)) = self.as_words(code, offset, count, aligned) {
+            let word = code.fresh_name();
+            code.statement(format_args!(
+                "ushort2 {word}; vstorea_half2({value}, 0, (half *)&{word});"
+            ));
+            return words.write(code, &offset, 1, true, &format!("as_float({word})"));
+        }
+        if let Some(hint) = self.hint.filter(|_| !self.is_half()) {
+            let word = if hint == Hint::Keep { "keep" } else { "stream_out" };
+            let pointer = self.pointer(code, offset);
+            return code.statement(format_args!("cf_{word}{count}({pointer}, {value});"));
+        }
+        let line = match self.lvalue(code, offset, count, aligned) {
+            Some(lvalue) => format!("{lvalue} = {value};"),
+            None if !self.is_half() => format!(
+                "CF_STORE({count}, {}, {}, {value});",
+                self.space,
+                self.pointer(code, offset)
+            ),
+            None => {
+                let pointer = self.pointer(code, offset);
+                format!("vstore{}({value}, 0, {pointer});", Self::suffix(count, aligned))
+            }
+        };
+        code.statement(line);
+    }
+
+    fn lvalue(&self, code: &mut Code, offset: &Index, count: u64, aligned: bool) -> Option<String> {
+        let (base, rest) = self.base_and_rest(code, offset);
+        match (self.is_half(), count, aligned) {
+            (false, 1, _) => Some(format!("{base}[{rest}]")),
+            (false, _, true) => {
+                Some(format!("*({} {} *)({base} + ({rest}))", self.space, code.vector(count)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Of the functions that load and store halves.
+    fn suffix(count: u64, aligned: bool) -> String {
+        match (count, aligned) {
+            (1, _) => "_half".into(),
+            (_, true) => format!("a_half{count}"),
+            (_, false) => format!("_half{count}"),
+        }
+    }
+}

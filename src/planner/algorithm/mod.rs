@@ -1,0 +1,52 @@
+//! The mathematics: each algorithm says when it applies, and gives its passes.
+//!
+//! From the outside in, `convolution` is two transforms, `row_column` makes a transform of its
+//! axes, `dct`, `real_even` and `real_odd` reduce an axis to a complex DFT, `cooley_tukey` and
+//! `johnson_burrus` spread that over passes, and `rader` and `bluestein` deal with large primes.
+
+mod bluestein;
+mod convolution;
+mod cooley_tukey;
+mod dct;
+mod digits;
+mod johnson_burrus;
+pub mod one_axis;
+mod rader;
+mod real_even;
+mod real_odd;
+mod row_column;
+
+pub use row_column::axes_of_dims;
+
+use super::axis::AxisTransform;
+use super::factoring::{Factoring, Sorting};
+use super::logical::{LogicalPass, adjoint};
+use crate::problem::{Kind, Problem};
+use crate::schedule::Way;
+
+/// The axes that a decomposition of `problem` has a factoring for, in its order.
+pub fn axis_transforms(problem: &Problem) -> Vec<AxisTransform> {
+    let time = if problem.kind == Kind::HermitianToReal { Way::Store } else { Way::Load };
+    row_column::axis_transforms(problem, time)
+}
+
+/// All the passes of `batch` transforms.
+pub fn passes(
+    problem: &Problem,
+    factorings: &[Factoring],
+    batch: u64,
+    sorting: Sorting,
+) -> Vec<LogicalPass> {
+    let forward = |time| {
+        let axes = row_column::axis_transforms(problem, time);
+        row_column::passes(problem, &axes, factorings, batch, sorting)
+    };
+    match problem.kind {
+        Kind::Complex | Kind::RealToHermitian | Kind::Trig(_) => forward(Way::Load),
+        Kind::HermitianToReal => adjoint(forward(Way::Store)),
+        Kind::Convolution { correlate } => {
+            let (of_input, of_output) = (forward(Way::Load), forward(Way::Store));
+            convolution::passes(of_input, of_output, problem.axes.len(), correlate)
+        }
+    }
+}

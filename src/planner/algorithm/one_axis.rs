@@ -1,0 +1,119 @@
+//! Puts the algorithms together for one axis. This is the one place that lists them.
+
+use super::digits::{AxisPass, Digits};
+use super::{bluestein, cooley_tukey, johnson_burrus, real_even, real_odd};
+use crate::planner::axis::{AxisTransform, Domain, Signal};
+use crate::planner::factoring::{Algorithm, Factoring, Outline, Room, Sorting};
+use crate::planner::logical::LogicalStep;
+use crate::schedule::{Encoding, Step, Term};
+
+/// Those that are worth a closer look.
+pub fn factorings(axis: &AxisTransform, room: &Room) -> Vec<Factoring> {
+    let all = [cooley_tukey::factorings, johnson_burrus::factorings, bluestein::factorings];
+    all.iter().flat_map(|offer| offer(axis, room)).collect()
+}
+
+/// Whether it would give the right result.
+pub fn applies(axis: &AxisTransform, factoring: &Factoring) -> bool {
+    let factors = &factoring.factors[..];
+    let proper = factors == [1] || !factors.is_empty() && factors.iter().all(|&n| n > 1);
+    proper
+        && match factoring.algorithm {
+            Algorithm::CooleyTukey { first, joined } => {
+                cooley_tukey::applies(axis, factoring, first, joined)
+            }
+            Algorithm::JohnsonBurrus => {
+                factors.len() > 1 && johnson_burrus::applies(axis, factoring)
+            }
+            Algorithm::Bluestein => {
+                factors.len() > 1 && bluestein::applies(axis.n, factoring.product())
+            }
+        }
+}
+
+/// One for each of its `passes`.
+pub fn outlines(axis: &AxisTransform, factoring: &Factoring) -> Vec<Outline> {
+    let factors = &factoring.factors;
+    let mut outlines = match factoring.algorithm {
+        Algorithm::CooleyTukey { first, joined } => cooley_tukey::outlines(factors, first, joined),
+        Algorithm::JohnsonBurrus => johnson_burrus::outlines(factors),
+        Algorithm::Bluestein => bluestein::outlines(axis.n, factors),
+    };
+    if real_even::mirrors(axis, factoring) {
+        real_even::mirror_outlines(factoring, &mut outlines);
+    }
+    outlines
+}
+
+/// Whether its passes leave the points where they are along the axis, and so need no scratch.
+pub fn stays_in_place(factoring: &Factoring) -> bool {
+    match factoring.algorithm {
+        Algorithm::CooleyTukey { joined, .. } => factoring.factors.len() == 1 + usize::from(joined),
+        Algorithm::JohnsonBurrus => true,
+        Algorithm::Bluestein => false,
+    }
+}
+
+/// Whether the first pass of `next`, which is the following axis's, can be this axis's last.
+pub fn admits(axis: &AxisTransform, factoring: &Factoring, next: &Factoring) -> bool {
+    let whole = factoring.factors.len() == 1;
+    if axis.is_trig() {
+        return whole && next.factors.len() == 1;
+    }
+    // Another axis would spoil the symmetry that these rely on.
+    whole || !real_even::mirrors(axis, factoring) && !real_odd::prunes(axis, factoring)
+}
+
+/// Whether its frequencies can be left unsorted for some later pass.
+pub fn may_sort_late(axis: &AxisTransform, factoring: &Factoring) -> bool {
+    axis.signal == Signal::Complex
+        && axis.frequency.len == axis.n
+        && matches!(factoring.algorithm, Algorithm::CooleyTukey { .. })
+        && !stays_in_place(factoring)
+}
+
+pub fn passes(
+    axis: &AxisTransform,
+    factoring: &Factoring,
+    digits: Digits,
+    sorting: Sorting,
+) -> Vec<AxisPass> {
+    let mut passes = match factoring.algorithm {
+        Algorithm::CooleyTukey { first, joined } => {
+            let (sorting, wanted) = match real_odd::prunes(axis, factoring) {
+                true => (Sorting::Late, digits.factors[0] / 2 + 1),
+                false => (sorting, digits.factors[0]),
+            };
+            cooley_tukey::passes(digits, first, joined, sorting, wanted)
+        }
+        Algorithm::JohnsonBurrus => johnson_burrus::passes(digits),
+        Algorithm::Bluestein => bluestein::passes(axis.n, digits),
+    };
+    match axis.signal {
+        Signal::Complex => {}
+        Signal::Paired => real_even::unpack(axis, factoring, digits.base, &mut passes),
+        Signal::Unpaired => real_odd::finish(axis, factoring, digits, &mut passes),
+    }
+    add_domains(axis, &mut passes);
+    passes
+}
+
+/// Makes the first pass load the time domain, and the last store the frequency domain.
+fn add_domains(axis: &AxisTransform, passes: &mut [AxisPass]) {
+    let fit = |term: &mut Term, domain: &Domain| {
+        (term.len, term.elements) = (domain.len, domain.elements);
+        if domain.is_real() {
+            term.encoding = Encoding::Reals(domain.maps.clone());
+        }
+        domain.phase_factors.clone().map(|table| LogicalStep::multiply(table, term.index.clone()))
+    };
+    // Points do not lie where their reals do. That matters once a tile has only part of a line.
+    let several = passes.len() > 1;
+    let first = &mut passes[0];
+    first.steps.splice(..0, fit(&mut first.ends.load, &axis.time));
+    first.moves |= several && axis.time.is_real() && !first.ends.store.encoding.is_halfcomplex();
+    let last = &mut passes[passes.len() - 1];
+    last.steps.extend(fit(&mut last.ends.store, &axis.frequency));
+    last.steps.extend(axis.doubled.then(|| Step::Double.into()));
+    last.moves |= several && axis.frequency.is_real();
+}

@@ -1,0 +1,19 @@
+//! Passes on a GPU: `candidates` lists ways to run one, `profile` counts what each asks of the
+//! `device`, `time` predicts from that, and `preferences` has what matters besides time.
+
+mod alignment;
+mod candidates;
+mod device;
+mod discard;
+mod fusion;
+mod launch;
+pub mod preferences;
+mod profile;
+mod time;
+
+pub use alignment::align;
+pub use candidates::{GpuCandidate, candidate, candidates};
+pub use device::Gpu;
+pub use fusion::{close_ring, cut_dims, fuse, fused_choices};
+pub use launch::{lone, lone_choices};
+pub use profile::Profile;
