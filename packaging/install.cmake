@@ -10,6 +10,8 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.16)
 
+# The root is the empty prefix, as `cmake --install` gives it.
+string(REGEX REPLACE "/+$" "" prefix "${prefix}")
 get_filename_component(prefix "${prefix}/" ABSOLUTE)
 get_filename_component(libdir "${libdir}" ABSOLUTE BASE_DIR "${prefix}")
 string(REGEX REPLACE "/$" "" prefix "${prefix}")

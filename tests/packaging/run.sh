@@ -18,6 +18,8 @@ staged_install_has_the_expected_files() {
     diff tests/packaging/installed-files.txt <(files_under "$work/dest dir/opt/fft")
     refused grep -rIF "$work" "$work/dest dir"
     "$work/dest dir/opt/fft/bin/clfft" --help
+    make install DESTDIR="$work/root" PREFIX=/
+    diff tests/packaging/installed-files.txt <(files_under "$work/root")
 }
 
 uninstall_removes_our_files_only() {
