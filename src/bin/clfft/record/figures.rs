@@ -13,7 +13,8 @@ impl DecimalMark {
     /// The mark of the figures that can be read in only one way, if they agree. With no such
     /// figure, a file whose cells are parted by commas has points.
     pub fn of<'a>(figures: impl Iterator<Item = &'a str>, delimiter: u8) -> Option<Self> {
-        let clear = figures.filter(|text| !could_be_thousands(text));
+        // A spreadsheet may have kept the figures with exponents as text.
+        let clear = figures.filter(|text| !could_be_thousands(text) && !text.contains(['e', 'E']));
         let mut shown = clear.filter_map(|text| text.chars().rfind(|c| MARKS.contains(c)));
         let first = shown.next().or((delimiter == b',').then_some('.'))?;
         shown.all(|mark| mark == first).then_some(Self(first))
@@ -36,9 +37,16 @@ fn could_be_thousands(text: &str) -> bool {
 
 /// A measurement, which is never negative.
 ///
-/// Thousands are refused even where they are plain, since a spreadsheet that expects decimal
-/// commas turns 12.345678 into 12.345.678.
+/// Thousands are read only before a fraction, since a spreadsheet that expects decimal commas turns
+/// 12.345678 into 12.345.678.
 pub fn parse(text: &str, mark: Option<DecimalMark>) -> Result<f64> {
+    for mark in MARKS {
+        let grouped = |whole: &str| could_be_thousands(whole) && !whole.contains(mark);
+        if let Some((whole, fraction)) = text.rsplit_once(mark).filter(|(whole, _)| grouped(whole))
+        {
+            return parse(&format!("{}.{fraction}", whole.replace(MARKS, "")), None);
+        }
+    }
     ensure!(text.matches(MARKS).count() <= 1, "{text:?} has several points or commas; {REMEDY}");
     let is_fraction = mark.is_some_and(|DecimalMark(mark)| text.contains(mark));
     ensure!(is_fraction || !could_be_thousands(text), "{text:?} could be thousands; {REMEDY}");
