@@ -1,5 +1,7 @@
 //! The envelope itself: plain data, which the planner reads and tests can invent.
 
+use super::rates::Rates;
+
 /// How a tile is laid over work-items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mapping {
@@ -56,5 +58,7 @@ pub struct Envelope {
     pub cache_bytes: u64,
     pub max_buffer_bytes: u64,
     pub fp64: bool,
+    /// For the model of a GPU's time.
+    pub rates: Rates,
     pub extras: Extras,
 }

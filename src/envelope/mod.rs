@@ -3,10 +3,12 @@
 mod data;
 mod facts;
 mod limits;
+mod rates;
 mod vendors;
 
 pub use data::{Envelope, Extras, Mapping};
 pub use facts::Facts;
+pub use rates::Rates;
 
 use crate::error::Result;
 pub use crate::opencl::Device;

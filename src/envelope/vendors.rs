@@ -5,6 +5,7 @@ use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, cl_mem_flags};
 
 use super::data::{Envelope, Extras, Mapping};
 use super::facts::Facts;
+use super::rates::Rates;
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
@@ -115,6 +116,7 @@ pub(super) fn envelope(facts: &Facts) -> Envelope {
         cache_bytes: facts.cache_bytes.max(256 * KIB),
         max_buffer_bytes: facts.max_buffer_bytes,
         fp64: facts.has_extension("cl_khr_fp64") || facts.has_extension("cl_amd_fp64"),
+        rates: Rates::H100,
         extras: Extras::default(),
     };
     match facts.capability {

@@ -15,15 +15,15 @@ use crate::schedule::Schedule;
 pub struct Expansion {
     pub schedule: Schedule,
     pub costs: Vec<Cost>,
-    /// On a GPU, what that rests on: a profile for each pass.
-    pub profiles: Vec<gpu::Profile>,
+    /// On a GPU, what each of those rests on.
+    pub predictions: Vec<gpu::Prediction>,
 }
 
 fn kernel(
     task: &Task,
     passes: &[BufferedPass],
     recipe: &KernelRecipe,
-    profiles: &mut Vec<gpu::Profile>,
+    predictions: &mut Vec<gpu::Prediction>,
 ) -> Option<KernelChoice> {
     let (gpu, occupancy, recipes) = match (&task.model, recipe) {
         (Model::Cpu(cpu), KernelRecipe::Cpu { lanes, pass }) => {
@@ -41,10 +41,14 @@ fn kernel(
     if !candidates.iter().all(|own| gpu.can_run(own.profile.need(), occupancy)) {
         return None;
     }
-    profiles.extend(candidates.iter().map(|own| own.profile));
-    Some(match &candidates[..] {
+    let all: Vec<_> = candidates.iter().collect();
+    let pieces = (all.len() > 1).then(|| gpu::pieces(&all, &cuts, gpu));
+    let profiles = all.iter().map(|own| own.profile).collect();
+    predictions
+        .push(gpu::Prediction { profiles, conditions: gpu::conditions(occupancy, pieces, gpu) });
+    Some(match all[..] {
         [only] => gpu::lone(only, occupancy, gpu),
-        several => gpu::fuse(&several.iter().collect::<Vec<_>>(), &cuts, occupancy, gpu),
+        _ => gpu::fuse(&all, &cuts, occupancy, gpu),
     })
 }
 
@@ -59,16 +63,20 @@ fn expansion(problem: &Problem, envelope: &Envelope, recipe: &Recipe) -> Option<
     }
     let buffers = task.assignment(&recipe.factorings, recipe.arrangement);
     let (mut left, mut launches) = (&buffers.passes[..], Vec::new());
-    let (mut costs, mut profiles) = (Vec::new(), Vec::new());
+    let (mut costs, mut predictions) = (Vec::new(), Vec::new());
     for own in &recipe.kernels {
-        let choice = kernel(&task, left.split_off(..own.pass_count())?, own, &mut profiles)?;
+        let choice = kernel(&task, left.split_off(..own.pass_count())?, own, &mut predictions)?;
         launches.push(choice.launch);
         costs.push(choice.cost);
     }
     left.is_empty().then_some(())?;
     let schedule = task.schedule(&recipe.factorings, &buffers, launches);
     let schedule = Schedule { sliced_axis: recipe.sliced_axis, ..schedule };
-    (schedule.scratch_bytes <= task.most_scratch).then_some(Expansion { schedule, costs, profiles })
+    (schedule.scratch_bytes <= task.most_scratch).then_some(Expansion {
+        schedule,
+        costs,
+        predictions,
+    })
 }
 
 /// Fails if the recipe is not one for this problem, or does not fit this device.

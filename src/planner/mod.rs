@@ -21,7 +21,7 @@ mod task;
 
 pub use choice::Cost;
 pub use expand::{Expansion, expand};
-pub use gpu::{Profile, preferences};
+pub use gpu::{Prediction, Profile, preferences};
 pub use recipe::Recipe;
 pub use search::{Proposal, proposals};
 pub use staging::next_fast_length;

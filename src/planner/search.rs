@@ -70,7 +70,7 @@ impl Search<'_> {
             points * access.point_bytes(gpu.precision) as f64
         };
         let moved = passes.iter().map(|pass| bytes(&pass.ends.load) + bytes(&pass.ends.store));
-        let least = gpu.least_cycles(moved.sum());
+        let least = gpu::least_cycles(moved.sum::<f64>() / gpu.units as f64, &gpu.rates);
         let mut admitted = self.found.iter().filter(|p| p.scratch_bytes <= self.wanted_scratch());
         admitted.any(|proposal| proposal.cost.score < least)
     }

@@ -1,6 +1,6 @@
 //! Invented devices.
 
-use clFFT::envelope::{Envelope, Extras, Mapping};
+use clFFT::envelope::{Envelope, Extras, Mapping, Rates};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;
@@ -19,6 +19,7 @@ pub const PLAIN_H100: Envelope = Envelope {
     cache_bytes: 50 * MIB,
     max_buffer_bytes: 20 * GIB,
     fp64: true,
+    rates: Rates::H100,
     extras: Extras {
         large_local_bytes: None,
         fused_passes: false,

@@ -295,7 +295,7 @@ fn spare_registers_are_taken_from_the_points_that_an_item_holds() {
         let problem = checked(&usual(C2C, &[625_000], 107, true));
         let found = expand(&problem, device, &recipe(&problem, device).unwrap()).unwrap();
         let launch = found.schedule.gpu_launches().next().unwrap();
-        let held = found.profiles[..launch.passes.len()].iter().map(|p| p.held).max().unwrap();
+        let held = found.predictions[0].profiles.iter().map(|p| p.held).max().unwrap();
         launch.registers.unwrap() - 2 * held
     };
     assert!(unused(&Envelope { spare_registers: 48, ..H100 }) >= 64);

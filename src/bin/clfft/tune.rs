@@ -117,10 +117,11 @@ fn trials(problem: &Problem, envelope: &Envelope, count: usize) -> Result<Vec<Ke
     let mut trials: Vec<KernelTrial> = Vec::new();
     for rank in (0..count.min(ranked.len())).map(|i| i + spare * i.pow(3) / count.pow(3)) {
         let recipe = &ranked[rank].recipe;
-        let Expansion { schedule, costs, profiles } = planner::expand(problem, envelope, recipe)?;
-        let mut profiles = profiles.into_iter();
+        let Expansion { schedule, costs, predictions } =
+            planner::expand(problem, envelope, recipe)?;
+        let mut predictions = predictions.into_iter();
         for (kernel, (launch, cost)) in (1..).zip(schedule.launches.iter().zip(costs)) {
-            let profiles = profiles.by_ref().take(launch.passes().len()).collect();
+            let profiles = predictions.next().map(|own| own.profiles).unwrap_or_default();
             match trials.iter_mut().find(|trial| trial.schedule.launches[0] == *launch) {
                 Some(trial) => trial.ranks.push(rank),
                 None => trials.push(KernelTrial {

@@ -1,6 +1,6 @@
 //! What a GPU offers to one problem, and how many groups a compute unit then holds at once.
 
-use crate::envelope::Envelope;
+use crate::envelope::{Envelope, Rates};
 use crate::planner::recipe::Occupancy;
 use crate::problem::{Placement, Precision, Problem};
 
@@ -33,6 +33,7 @@ pub struct Gpu {
     pub cache_bytes: u64,
     pub placement: Placement,
     pub lockstep: u64,
+    pub rates: Rates,
     unit_registers: u64,
     unit_local_bytes: u64,
     /// What OpenCL promises of `group_local_bytes`.
@@ -58,6 +59,7 @@ impl Gpu {
             can_discard: envelope.extras.discards,
             cache_bytes: envelope.cache_bytes,
             placement: problem.placement,
+            rates: envelope.rates,
             lockstep: envelope.lockstep_items,
             unit_registers: envelope.register_bytes / 4,
             unit_local_bytes: large

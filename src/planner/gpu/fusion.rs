@@ -79,24 +79,35 @@ fn between(passes: &[&GpuCandidate], gpu: &Gpu) -> Between {
     }
 }
 
-/// One kernel of `passes`, cut along `dims`.
+fn cuts(passes: &[&GpuCandidate], dims: &[usize]) -> Vec<Cut> {
+    let widest = |dim: usize| passes.iter().map(|own| own.pass.dims[dim].tile).fold(1, u64::max);
+    dims.iter().map(|&dim| Cut { dim, held: widest(dim) }).collect()
+}
+
+/// Of a kernel of `passes`, cut along `dims`.
+pub fn pieces(passes: &[&GpuCandidate], dims: &[usize], gpu: &Gpu) -> Pieces {
+    let tiles = tiles_in_piece(&cuts(passes, dims), &passes[0].pass.dims);
+    Pieces {
+        between: between(passes, gpu),
+        bytes: tiles as f64 * passes[0].profile.traffic.store.bytes,
+    }
+}
+
+/// That kernel.
 pub fn fuse(
     passes: &[&GpuCandidate],
     dims: &[usize],
     occupancy: Occupancy,
     gpu: &Gpu,
 ) -> KernelChoice {
-    let widest = |dim: usize| passes.iter().map(|own| own.pass.dims[dim].tile).fold(1, u64::max);
-    let cuts: Vec<Cut> = dims.iter().map(|&dim| Cut { dim, held: widest(dim) }).collect();
+    let (cuts, pieces) = (cuts(passes, dims), pieces(passes, dims, gpu));
     let tiles: Vec<u64> = passes.iter().map(|own| tiles_in_piece(&cuts, &own.pass.dims)).collect();
+    let groups = gpu.units * occupancy.resident;
+    let slack = slack(&tiles, pieces.bytes, groups, gpu);
+    let discards = pieces.between == Between::DiscardedScratch;
+    let fusion = Fusion { cuts, tickets: Tickets::new(tiles, slack), groups, ring: None, discards };
     let profiles: Vec<&Profile> = passes.iter().map(|own| &own.profile).collect();
-    let bytes = tiles[0] as f64 * profiles[0].traffic.store.bytes;
-    let (between, groups) = (between(passes, gpu), gpu.units * occupancy.resident);
-    let slack = slack(&tiles, bytes, groups, gpu);
-    let (tickets, discards) = (Tickets::new(tiles, slack), between == Between::DiscardedScratch);
-    let fusion = Fusion { cuts, tickets, groups, ring: None, discards };
-    let cost = cost(&profiles, occupancy, Some(Pieces { between, bytes }), gpu);
-    choice(passes, occupancy, Some(fusion), cost, gpu)
+    choice(passes, occupancy, Some(fusion), cost(&profiles, occupancy, Some(pieces), gpu), gpu)
 }
 
 /// The best `count` kernels that fuse passes with these candidates.

@@ -4,14 +4,19 @@ use super::candidates::GpuCandidate;
 use super::device::Gpu;
 use super::preferences::score;
 use super::profile::Profile;
-use super::time::{Pieces, waits_for_host};
+use super::time::{self, Conditions, Pieces, waits_for_host};
 use crate::planner::choice::{Cost, KernelChoice};
 use crate::planner::recipe::{KernelRecipe, Occupancy};
 use crate::problem::Precision;
 use crate::schedule::{Alignment, Fusion, GpuLaunch, GpuPass, Launch, Place, RootSource};
 
+pub fn conditions(occupancy: Occupancy, pieces: Option<Pieces>, gpu: &Gpu) -> Conditions {
+    let (units, cache_bytes, resident) = (gpu.units, gpu.cache_bytes, occupancy.resident);
+    Conditions { units, cache_bytes, resident, registers: gpu.registers_each(occupancy), pieces }
+}
+
 pub fn cost(passes: &[&Profile], occupancy: Occupancy, pieces: Option<Pieces>, gpu: &Gpu) -> Cost {
-    let cycles = gpu.cycles(passes, occupancy, pieces);
+    let cycles = time::cycles(passes, &conditions(occupancy, pieces, gpu), &gpu.rates);
     Cost { cycles, score: score(cycles, passes) }
 }
 
@@ -22,7 +27,7 @@ fn root_source(passes: &[&GpuCandidate], cycles: f64, gpu: &Gpu) -> RootSource {
     // The saving is known only of NVIDIA's driver, and Intel's CPU compiler gets such roots wrong
     // across a barrier. Most GPUs have little arithmetic to spare in double precision.
     let able = gpu.caps_registers && gpu.precision == Precision::Single;
-    if able && only_roots && waits_for_host(cycles) {
+    if able && only_roots && waits_for_host(cycles, &gpu.rates) {
         RootSource::Computed
     } else {
         RootSource::Tables
@@ -49,7 +54,7 @@ pub fn choice(
         group_size: occupancy.group_size,
         registers: gpu.caps_registers.then(|| gpu.registers_each(occupancy)),
         exchange_bytes: gpu.exchange_budget(needed, occupancy.resident),
-        roots: root_source(passes, cost.score, gpu),
+        roots: root_source(passes, cost.cycles, gpu),
     };
     let passes = passes.iter().map(|candidate| candidate.recipe.clone()).collect();
     KernelChoice {

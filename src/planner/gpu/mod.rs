@@ -9,11 +9,13 @@ mod fusion;
 mod launch;
 pub mod preferences;
 mod profile;
+mod registers;
 mod time;
 
 pub use alignment::align;
 pub use candidates::{GpuCandidate, candidate, candidates};
 pub use device::Gpu;
-pub use fusion::{close_ring, cut_dims, fuse, fused_choices};
-pub use launch::{lone, lone_choices};
+pub use fusion::{close_ring, cut_dims, fuse, fused_choices, pieces};
+pub use launch::{conditions, lone, lone_choices};
 pub use profile::Profile;
+pub use time::{Prediction, least_cycles};

@@ -1,6 +1,7 @@
 //! What a tile asks of a GPU's compute unit: bytes, instructions, registers and local memory.
 
-use super::device::{Gpu, MOST_REGISTERS, Need};
+use super::device::{Gpu, Need};
+use super::registers::{self, Pressure};
 use crate::planner::memory::{ByteStrides, filled};
 use crate::planner::staging::operations_per_point;
 use crate::problem::Precision;
@@ -46,13 +47,18 @@ pub struct Profile {
     pub held: u64,
     pub registers: u64,
     pub local_bytes: u64,
+    /// Of all its items, and how many of those are floating-point operations.
     pub instructions: f64,
+    pub operations: f64,
+    /// The same as `operations` in double precision, and otherwise 0.
+    pub double_operations: f64,
     /// The share of the items' iterations that have no butterfly, on average over the stages.
     pub idle: f64,
     pub words: Words,
     pub multipliers: Multipliers,
-    /// And other points at which an item waits as long.
     pub barriers: u64,
+    /// An item's loads that each wait for the one before.
+    pub serial_loads: u64,
     pub traffic: Ends<Traffic>,
     pub in_place: bool,
     pub to_scratch: bool,
@@ -132,6 +138,7 @@ struct StageDemand {
     rows: Rows,
     legs: u64,
     instructions: f64,
+    operations: f64,
     /// But for the exchanges, which are in points.
     words: Words,
     exchanged_points: f64,
@@ -150,11 +157,12 @@ impl StageDemand {
         // A butterfly of reals takes a little over half.
         let mut radices = stage.steps.iter().filter_map(Step::radix);
         let share = if radices.any(|r| r.dft.conjugate_pruned && r.done == 1) { 0.6 } else { 1.0 };
-        let each = work.arithmetic * words / 2.0 + work.table_loads + work.indexing + looping;
+        let each = work.arithmetic + work.table_loads + work.indexing + looping;
         Self {
             rows: stage.rows(),
             legs: (share * legs).ceil() as u64,
             instructions: share * legs * each,
+            operations: share * legs * work.arithmetic,
             words: Words {
                 tables: legs * (work.table_loads * words),
                 global: legs * global.iter().sum::<f64>(),
@@ -241,21 +249,6 @@ impl Demand {
         }
     }
 
-    fn registers(&self, profile: &Profile, addresses: u64, gpu: &Gpu) -> u64 {
-        let words = gpu.precision.complex_bytes() / 4;
-        let (data, items) = (profile.held * words, profile.items);
-        if gpu.caps_registers {
-            return (data * 11).div_ceil(8) + addresses + if self.convolves { 28 } else { 16 };
-        }
-        // Left to itself, a compiler takes a second copy of the points. In a plain pass with no
-        // idle items, one of the largest butterfly is enough.
-        let full = |stage: &StageDemand| stage.rows.butterflies.is_multiple_of(items);
-        let plain = !self.convolves && items.is_power_of_two() && self.stages.iter().all(full);
-        let legs = self.stages.iter().map(|stage| stage.legs).fold(1, u64::max);
-        let copy = if plain { legs * words } else { data };
-        (data + copy + 24).min(MOST_REGISTERS.max(data + data / 4))
-    }
-
     pub fn profile(&self, items: u64, parts: Parts, gpu: &Gpu) -> Profile {
         let (complex, trips) = (gpu.precision.complex_bytes(), parts.trips());
         let (mut profile, mut addresses) = (Profile { items, ..self.base }, 0);
@@ -277,7 +270,7 @@ impl Demand {
             let indexing = if deal.regular { 0.0 } else { 6.0 + 6.0 * permuted + maps };
             // In uneven iterations these loads become branches, and each waits for its own.
             if stage.loads_spectra && !(stage.rows.row - 1).is_power_of_two() {
-                profile.barriers += 2 * iterations;
+                profile.serial_loads += iterations;
             }
             let busy = stage.rows.butterflies as f64 / (iterations * items) as f64;
             profile.idle += (1.0 - busy) / self.stages.len() as f64;
@@ -286,16 +279,28 @@ impl Demand {
                 * (stage.instructions + indexing + stage.exchanged_points * (trips - 1) as f64);
             // Short lines are permuted with more index arithmetic and more branches.
             let permuted = permuted * (1.0 + (items as f64 / stage.rows.row as f64).min(1.0));
+            profile.operations += slots * stage.operations;
             profile.words.tables += slots * stage.words.tables;
             profile.words.global += slots * stage.words.global;
             profile.words.permuted += slots * permuted;
             profile.words.exchanged += slots * (stage.exchanged_points * (complex / 4) as f64);
         }
-        profile.registers = gpu.spare_registers + self.registers(&profile, addresses, gpu);
+        let full = |stage: &StageDemand| stage.rows.butterflies.is_multiple_of(items);
+        let pressure = Pressure {
+            held: profile.held,
+            legs: self.stages.iter().map(|stage| stage.legs).fold(1, u64::max),
+            addresses,
+            convolves: self.convolves,
+            regular: items.is_power_of_two() && self.stages.iter().all(full),
+        };
+        profile.registers = registers::estimate(&pressure, gpu);
+        if gpu.precision == Precision::Double {
+            profile.double_operations = profile.operations;
+        }
         let ExchangeSize { largest, dc_slots } = self.exchange;
         // Room for some padding against bank conflicts.
         profile.local_bytes = (largest + largest / 32) * complex / trips + dc_slots * complex;
-        profile.barriers += (2 * trips * (self.stages.len() as u64 - 1)).saturating_sub(1);
+        profile.barriers = (2 * trips * (self.stages.len() as u64 - 1)).saturating_sub(1);
         profile
     }
 }
