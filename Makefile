@@ -13,6 +13,7 @@ MAKEOVERRIDES =
 
 # Tests and examples use the product as users do: installed, here under build/prefix.
 STAGE = "$$PWD/build/prefix"
+INSTALL_IN_STAGE = PREFIX=$(STAGE) LIBDIR= DESTDIR= scripts/install.sh --quiet
 EXAMPLES = PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig:"$$PKG_CONFIG_PATH" \
 	$(MAKE) --no-print-directory -C examples OUT=../build/examples
 ON_POCL = scripts/on-pocl.sh
@@ -28,7 +29,7 @@ SOURCES = Cargo.toml Cargo.lock build.rs $(shell find src kernels bench/*.txt)
 
 .PHONY: all help demo examples install uninstall stage deb crate dist windows macos arm bench \
 	test test-fused test-devices test-packaging test-clients test-clients-quick \
-	test-windows test-arm lint clean
+	test-windows test-arm mpi build-mpi install-mpi stage-mpi test-mpi bench-mpi lint clean
 .NOTPARALLEL:
 
 all: $(BUILT) ## build the libraries and the clfft tool
@@ -61,7 +62,19 @@ uninstall: ## undo an install, given the same variables
 
 stage: all
 	@scripts/need.sh cmake
-	@PREFIX=$(STAGE) LIBDIR= DESTDIR= scripts/install.sh --quiet
+	@$(INSTALL_IN_STAGE)
+
+mpi: build-mpi install-mpi ## build libclFFT_mpi, and install it with libclFFT (PREFIX=, MPICC=)
+
+build-mpi: stage
+	@scripts/need.sh build mpi
+	mpi/run.sh build $(STAGE)
+
+install-mpi:
+	@WITH_MPI=1 scripts/install.sh
+
+stage-mpi: build-mpi
+	@WITH_MPI=1 $(INSTALL_IN_STAGE)
 
 deb: all ## build a Debian package that stands in for libclfft2 and libclfft-dev
 	@scripts/need.sh cmake deb
@@ -85,11 +98,19 @@ bench: all ## time this library and its peers (CASES="case ...", ARGS="option ..
 	bench/get-peers.sh build/peers
 	"$$CARGO_TARGET_DIR/release/clfft" bench --peers build/peers $(ARGS) $(CASES)
 
+bench-mpi: stage-mpi ## time libclFFT_mpi against FFTW-MPI on two ranks
+	@scripts/need.sh driver examples fftw-mpi
+	mpi/run.sh bench $(STAGE)
+
 test: ## set up and run the Rust and C tests on PoCL
 	@scripts/need.sh build cmake pocl examples c++ test
 	$(ON_POCL) cargo test --locked --no-fail-fast
 	$(ON_POCL) $(MAKE) --no-print-directory examples
 	$(ON_POCL) capi-tests/run.sh $(STAGE)
+
+test-mpi: stage-mpi ## run libclFFT_mpi on 1 to 6 ranks on PoCL (MPICC=, MPIEXEC=)
+	@scripts/need.sh pocl examples test
+	$(ON_POCL) mpi/run.sh test $(STAGE)
 
 test-fused: ## run corner cases, and the kernels that only NVIDIA gets, on Oclgrind
 	@scripts/need.sh build
@@ -124,10 +145,13 @@ test-clients: test-clients-quick ## the same, then clFFT's own suite (SAMPLE=300
 	tests/clients/run-suite.sh -n $(SAMPLE) -s $(SEED) $(STAGE)/lib build/suite
 
 lint: ## check the Rust, shell, Python and example code
-	@scripts/need.sh build examples c++ lint
+	@scripts/need.sh build examples c++ lint mpi
 	cargo fmt --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cargo fmt --check --manifest-path mpi/Cargo.toml
 	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --release --locked --manifest-path mpi/Cargo.toml \
+		--target-dir "$$CARGO_TARGET_DIR/mpi" -- -D warnings
 	@# Nothing is linked, so libFuzzer need not be compiled.
 	CUSTOM_LIBFUZZER_PATH=./libnone.a cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
 	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x

@@ -5,6 +5,7 @@
 #   libdir           absolute, or relative to the prefix
 #   built            the folder of cargo's results
 #   with_tool        whether clfft is among them
+#   built_mpi        the folder of the MPI library, if that is wanted
 #   movable          the prefix is unknown, as in an archive
 #   undo             remove the files instead
 cmake_policy(PUSH)
@@ -51,10 +52,13 @@ function(clfft_place kind source target)
   get_filename_component(folder "${target}" DIRECTORY)
   get_filename_component(name "${target}" NAME)
   set(path "$ENV{DESTDIR}${target}")
+  if(undo AND (EXISTS "${path}" OR IS_SYMLINK "${path}"))
+    message(STATUS "Removed: ${path}")
+  endif()
   # CMake would keep an older file that happens to be from the same second.
   file(REMOVE "${path}")
   if(undo)
-    message(STATUS "Removed: ${path}")
+    return()
   elseif(kind STREQUAL "LINK")
     file(CREATE_LINK "${source}" "${path}" SYMBOLIC)
   elseif(kind STREQUAL "TEMPLATE")
@@ -69,6 +73,9 @@ function(clfft_place kind source target)
 endfunction()
 
 clfft_place_all("${built}" "${with_tool}")
+if(built_mpi)
+  clfft_place_mpi("${built_mpi}")
+endif()
 get_property(placed GLOBAL PROPERTY clfft_placed)
 list(APPEND CMAKE_INSTALL_MANIFEST_FILES ${placed})
 

@@ -81,3 +81,11 @@ function(clfft_place_all built with_tool)
   clfft_place(TEMPLATE "${templates}/arrayfire.cmake.in" "${arrayfire}/CMakeLists.txt")
   clfft_place(FILE "${templates}/anchor.c" "${arrayfire}/anchor.c")
 endfunction()
+
+# The same for the optional MPI library, which is for Linux.
+function(clfft_place_mpi built)
+  clfft_place(FILE "${built}/libclFFT_mpi.so" "${libdir}/libclFFT_mpi.so.0")
+  clfft_place(LINK libclFFT_mpi.so.0 "${libdir}/libclFFT_mpi.so")
+  clfft_place(FILE "${checkout}/mpi/include/clFFT_mpi.h" "${includedir}/clFFT_mpi.h")
+  clfft_place(TEMPLATE "${checkout}/mpi/clFFT_mpi.pc.in" "${libdir}/pkgconfig/clFFT_mpi.pc")
+endfunction()

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: install.sh [--quiet | --undo]
 # Installs a finished release build under $DESTDIR$PREFIX, or removes what that put there.
+# WITH_MPI=1 adds the MPI library.
 set -euo pipefail
 # shellcheck source=scripts/versions.sh
 source scripts/versions.sh
@@ -33,10 +34,11 @@ Linux) system=linux search_path=LD_LIBRARY_PATH ;;
     ;;
 esac
 
+target=$(absolute "${CARGO_TARGET_DIR:-target}" "$PWD")
 undo=OFF
-[[ $mode != --undo ]] || undo=ON
+[[ $mode != --undo ]] || undo=ON WITH_MPI=1
 cmake -Dsystem=$system -Dprefix="$prefix" -Dlibdir="$libdir" -Dwith_tool=ON -Dundo=$undo \
-    -Dbuilt="$(absolute "${CARGO_TARGET_DIR:-target}" "$PWD")/release" -P packaging/install.cmake
+    -Dbuilt="$target/release" -Dbuilt_mpi="${WITH_MPI:+$target/mpi/release}" -P packaging/install.cmake
 
 loader_searches_libdir() {
     local folder

@@ -22,6 +22,7 @@ cxx_header() { echo "#include <$1>" | "${CXX:-c++}" -E -x c++ -; }
 library() { echo 'int main(void) { return 0; }' | "${CC:-cc}" -x c - -o /dev/null "-l$1"; }
 python_module() { /usr/bin/python3 -c "import importlib.util as u; exit(not u.find_spec('$1'))"; }
 ufo_filter() { ufo-query --list | grep -x "$1"; }
+libclang() { [[ -n ${LIBCLANG_PATH:-} ]] || /sbin/ldconfig -p | grep -E 'libclang(-[0-9]+)?\.so'; }
 mingw_with_threads() {
     program x86_64-w64-mingw32-g++-posix || x86_64-w64-mingw32-g++ -v 2>&1 | grep 'model: posix'
 }
@@ -46,6 +47,12 @@ want_group() {
     c++) want g++ "a C++ compiler" program "${CXX:-c++}" ;;
     cmake) want cmake "CMake" program cmake ;;
     deb) want dpkg-dev "Debian's packaging tools" program dpkg-shlibdeps ;;
+    mpi)
+        want libopenmpi-dev "an MPI's compiler and headers" program "${MPICC:-mpicc}"
+        want openmpi-bin "an MPI's launcher" program "${MPIEXEC:-mpiexec}"
+        want libclang-dev "libclang, which reads mpi.h" libclang
+        ;;
+    fftw-mpi) want libfftw3-mpi-dev "FFTW for MPI" library fftw3f_mpi ;;
     fftw) want libfftw3-dev "FFTW" header fftw3.h ;;
     pip) want python3-pip "pip" python3 -m pip --version ;;
     oclgrind) want oclgrind "Oclgrind, an OpenCL simulator" program oclgrind ;;
