@@ -21,31 +21,31 @@ typedef clfftResultTransposed clAmdFftResultTransposed;
 typedef clfftSetupData clAmdFftSetupData;
 typedef clfftPlanHandle clAmdFftPlanHandle;
 
-static inline clAmdFftStatus clAmdFftInitSetupData(
+static __inline clAmdFftStatus clAmdFftInitSetupData(
     clAmdFftSetupData *setupData)
 {
     return clfftInitSetupData(setupData);
 }
 
-static inline clAmdFftStatus clAmdFftSetup(
+static __inline clAmdFftStatus clAmdFftSetup(
     const clAmdFftSetupData *setupData)
 {
     return clfftSetup(setupData);
 }
 
-static inline clAmdFftStatus clAmdFftTeardown(
+static __inline clAmdFftStatus clAmdFftTeardown(
     void)
 {
     return clfftTeardown();
 }
 
-static inline clAmdFftStatus clAmdFftGetVersion(
+static __inline clAmdFftStatus clAmdFftGetVersion(
     cl_uint *major, cl_uint *minor, cl_uint *patch)
 {
     return clfftGetVersion(major, minor, patch);
 }
 
-static inline clAmdFftStatus clAmdFftCreateDefaultPlan(
+static __inline clAmdFftStatus clAmdFftCreateDefaultPlan(
     clAmdFftPlanHandle *plan,
     cl_context context,
     clAmdFftDim dim,
@@ -54,7 +54,7 @@ static inline clAmdFftStatus clAmdFftCreateDefaultPlan(
     return clfftCreateDefaultPlan(plan, context, dim, lengths);
 }
 
-static inline clAmdFftStatus clAmdFftCopyPlan(
+static __inline clAmdFftStatus clAmdFftCopyPlan(
     clAmdFftPlanHandle *copy,
     cl_context context,
     clAmdFftPlanHandle source)
@@ -62,79 +62,79 @@ static inline clAmdFftStatus clAmdFftCopyPlan(
     return clfftCopyPlan(copy, context, source);
 }
 
-static inline clAmdFftStatus clAmdFftDestroyPlan(
+static __inline clAmdFftStatus clAmdFftDestroyPlan(
     clAmdFftPlanHandle *plan)
 {
     return clfftDestroyPlan(plan);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanContext(
+static __inline clAmdFftStatus clAmdFftGetPlanContext(
     clAmdFftPlanHandle plan, cl_context *context)
 {
     return clfftGetPlanContext(plan, context);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanDim(
+static __inline clAmdFftStatus clAmdFftSetPlanDim(
     clAmdFftPlanHandle plan, clAmdFftDim dim)
 {
     return clfftSetPlanDim(plan, dim);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanDim(
+static __inline clAmdFftStatus clAmdFftGetPlanDim(
     clAmdFftPlanHandle plan, clAmdFftDim *dim, cl_uint *size)
 {
     return clfftGetPlanDim(plan, dim, size);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanLength(
+static __inline clAmdFftStatus clAmdFftSetPlanLength(
     clAmdFftPlanHandle plan, clAmdFftDim dim, const size_t *lengths)
 {
     return clfftSetPlanLength(plan, dim, lengths);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanLength(
+static __inline clAmdFftStatus clAmdFftGetPlanLength(
     clAmdFftPlanHandle plan, clAmdFftDim dim, size_t *lengths)
 {
     return clfftGetPlanLength(plan, dim, lengths);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanInStride(
+static __inline clAmdFftStatus clAmdFftSetPlanInStride(
     clAmdFftPlanHandle plan, clAmdFftDim dim, size_t *strides)
 {
     return clfftSetPlanInStride(plan, dim, strides);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanInStride(
+static __inline clAmdFftStatus clAmdFftGetPlanInStride(
     clAmdFftPlanHandle plan, clAmdFftDim dim, size_t *strides)
 {
     return clfftGetPlanInStride(plan, dim, strides);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanOutStride(
+static __inline clAmdFftStatus clAmdFftSetPlanOutStride(
     clAmdFftPlanHandle plan, clAmdFftDim dim, size_t *strides)
 {
     return clfftSetPlanOutStride(plan, dim, strides);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanOutStride(
+static __inline clAmdFftStatus clAmdFftGetPlanOutStride(
     clAmdFftPlanHandle plan, clAmdFftDim dim, size_t *strides)
 {
     return clfftGetPlanOutStride(plan, dim, strides);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanBatchSize(
+static __inline clAmdFftStatus clAmdFftSetPlanBatchSize(
     clAmdFftPlanHandle plan, size_t batchSize)
 {
     return clfftSetPlanBatchSize(plan, batchSize);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanBatchSize(
+static __inline clAmdFftStatus clAmdFftGetPlanBatchSize(
     clAmdFftPlanHandle plan, size_t *batchSize)
 {
     return clfftGetPlanBatchSize(plan, batchSize);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanDistance(
+static __inline clAmdFftStatus clAmdFftSetPlanDistance(
     clAmdFftPlanHandle plan,
     size_t inDistance,
     size_t outDistance)
@@ -142,7 +142,7 @@ static inline clAmdFftStatus clAmdFftSetPlanDistance(
     return clfftSetPlanDistance(plan, inDistance, outDistance);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanDistance(
+static __inline clAmdFftStatus clAmdFftGetPlanDistance(
     clAmdFftPlanHandle plan,
     size_t *inDistance,
     size_t *outDistance)
@@ -150,19 +150,19 @@ static inline clAmdFftStatus clAmdFftGetPlanDistance(
     return clfftGetPlanDistance(plan, inDistance, outDistance);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanPrecision(
+static __inline clAmdFftStatus clAmdFftSetPlanPrecision(
     clAmdFftPlanHandle plan, clAmdFftPrecision precision)
 {
     return clfftSetPlanPrecision(plan, precision);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanPrecision(
+static __inline clAmdFftStatus clAmdFftGetPlanPrecision(
     clAmdFftPlanHandle plan, clAmdFftPrecision *precision)
 {
     return clfftGetPlanPrecision(plan, precision);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanScale(
+static __inline clAmdFftStatus clAmdFftSetPlanScale(
     clAmdFftPlanHandle plan,
     clAmdFftDirection direction,
     cl_float scale)
@@ -170,7 +170,7 @@ static inline clAmdFftStatus clAmdFftSetPlanScale(
     return clfftSetPlanScale(plan, direction, scale);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanScale(
+static __inline clAmdFftStatus clAmdFftGetPlanScale(
     clAmdFftPlanHandle plan,
     clAmdFftDirection direction,
     cl_float *scale)
@@ -178,7 +178,7 @@ static inline clAmdFftStatus clAmdFftGetPlanScale(
     return clfftGetPlanScale(plan, direction, scale);
 }
 
-static inline clAmdFftStatus clAmdFftSetLayout(
+static __inline clAmdFftStatus clAmdFftSetLayout(
     clAmdFftPlanHandle plan,
     clAmdFftLayout inLayout,
     clAmdFftLayout outLayout)
@@ -186,7 +186,7 @@ static inline clAmdFftStatus clAmdFftSetLayout(
     return clfftSetLayout(plan, inLayout, outLayout);
 }
 
-static inline clAmdFftStatus clAmdFftGetLayout(
+static __inline clAmdFftStatus clAmdFftGetLayout(
     clAmdFftPlanHandle plan,
     clAmdFftLayout *inLayout,
     clAmdFftLayout *outLayout)
@@ -194,33 +194,33 @@ static inline clAmdFftStatus clAmdFftGetLayout(
     return clfftGetLayout(plan, inLayout, outLayout);
 }
 
-static inline clAmdFftStatus clAmdFftSetResultLocation(
+static __inline clAmdFftStatus clAmdFftSetResultLocation(
     clAmdFftPlanHandle plan, clAmdFftResultLocation location)
 {
     return clfftSetResultLocation(plan, location);
 }
 
-static inline clAmdFftStatus clAmdFftGetResultLocation(
+static __inline clAmdFftStatus clAmdFftGetResultLocation(
     clAmdFftPlanHandle plan, clAmdFftResultLocation *location)
 {
     return clfftGetResultLocation(plan, location);
 }
 
-static inline clAmdFftStatus clAmdFftSetPlanTransposeResult(
+static __inline clAmdFftStatus clAmdFftSetPlanTransposeResult(
     clAmdFftPlanHandle plan,
     clAmdFftResultTransposed transposed)
 {
     return clfftSetPlanTransposeResult(plan, transposed);
 }
 
-static inline clAmdFftStatus clAmdFftGetPlanTransposeResult(
+static __inline clAmdFftStatus clAmdFftGetPlanTransposeResult(
     clAmdFftPlanHandle plan,
     clAmdFftResultTransposed *transposed)
 {
     return clfftGetPlanTransposeResult(plan, transposed);
 }
 
-static inline clAmdFftStatus clAmdFftBakePlan(
+static __inline clAmdFftStatus clAmdFftBakePlan(
     clAmdFftPlanHandle plan,
     cl_uint numQueues,
     cl_command_queue *queues,
@@ -230,13 +230,13 @@ static inline clAmdFftStatus clAmdFftBakePlan(
     return clfftBakePlan(plan, numQueues, queues, notify, userData);
 }
 
-static inline clAmdFftStatus clAmdFftGetTmpBufSize(
+static __inline clAmdFftStatus clAmdFftGetTmpBufSize(
     clAmdFftPlanHandle plan, size_t *bytes)
 {
     return clfftGetTmpBufSize(plan, bytes);
 }
 
-static inline clAmdFftStatus clAmdFftEnqueueTransform(
+static __inline clAmdFftStatus clAmdFftEnqueueTransform(
     clAmdFftPlanHandle plan,
     clAmdFftDirection direction,
     cl_uint numQueues,

@@ -115,7 +115,7 @@ enum clfftStatus_ {
      * Never returned: a plan is compiled for each device that it is used on.
      */
     CLFFT_DEVICE_MISMATCH = 4104,
-    CLFFT_ENDSTATUS = 4105,
+    CLFFT_ENDSTATUS = 4105
 };
 
 /**
@@ -125,7 +125,7 @@ enum clfftDim_ {
     CLFFT_1D = 1,
     CLFFT_2D = 2,
     CLFFT_3D = 3,
-    ENDDIMENSION = 4,
+    ENDDIMENSION = 4
 };
 
 /**
@@ -142,7 +142,7 @@ enum clfftPrecision_ {
      * Behaves as `CLFFT_DOUBLE`.
      */
     CLFFT_DOUBLE_FAST = 4,
-    ENDPRECISION = 5,
+    ENDPRECISION = 5
 };
 
 /**
@@ -153,7 +153,7 @@ enum clfftDirection_ {
     CLFFT_BACKWARD = 1,
     CLFFT_MINUS = -1,
     CLFFT_PLUS = 1,
-    ENDDIRECTION = 2,
+    ENDDIRECTION = 2
 };
 
 /**
@@ -180,7 +180,7 @@ enum clfftLayout_ {
      * One buffer of scalars.
      */
     CLFFT_REAL = 5,
-    ENDLAYOUT = 6,
+    ENDLAYOUT = 6
 };
 
 /**
@@ -195,7 +195,7 @@ enum clfftResultLocation_ {
      * Into the output buffers; the input is left as it was.
      */
     CLFFT_OUTOFPLACE = 2,
-    ENDPLACE = 3,
+    ENDPLACE = 3
 };
 
 /**
@@ -207,7 +207,7 @@ enum clfftResultTransposed_ {
      * Entry (x, y) of an N0 by N1 result is stored at x * N1 + y.
      */
     CLFFT_TRANSPOSED = 2,
-    ENDTRANSPOSED = 3,
+    ENDTRANSPOSED = 3
 };
 
 /**
@@ -221,7 +221,7 @@ enum clfftCallbackType_ {
     /**
      * Each store of an output element.
      */
-    POSTCALLBACK = 1,
+    POSTCALLBACK = 1
 };
 
 typedef enum clfftStatus_ clfftStatus;
@@ -271,12 +271,21 @@ typedef enum clfftCallbackType_ clfftCallbackType;
 
 #ifdef __cplusplus
 extern "C" {
-#endif // __cplusplus
+#endif /* __cplusplus */
 
 /**
- * Fills in the library's version, and no debug flags.
+ * Fills in the version of the interface, and no debug flags.
  */
-CLFFTAPI clfftStatus clfftInitSetupData(clfftSetupData *setupData);
+static __inline clfftStatus clfftInitSetupData(clfftSetupData *setupData)
+{
+    if (!setupData)
+        return CLFFT_INVALID_HOST_PTR;
+    setupData->major = clfftVersionMajor;
+    setupData->minor = clfftVersionMinor;
+    setupData->patch = clfftVersionPatch;
+    setupData->debugFlags = 0;
+    return CLFFT_SUCCESS;
+}
 
 /**
  * Registers one user of the library, and reads `CLFFT_CACHE_PATH` and
@@ -287,8 +296,8 @@ CLFFTAPI clfftStatus clfftInitSetupData(clfftSetupData *setupData);
 CLFFTAPI clfftStatus clfftSetup(const clfftSetupData *setupData);
 
 /**
- * Undoes one `clfftSetup`. When no other is outstanding, it destroys all plans and releases all
- * that the library holds. Transforms that are already enqueued still finish, and the library can
+ * Undoes one `clfftSetup`, and releases all that no plan uses. When no other is outstanding, it
+ * first destroys all plans. Transforms that are already enqueued still finish, and the library can
  * be used again afterwards.
  */
 CLFFTAPI clfftStatus clfftTeardown(void);
@@ -343,7 +352,8 @@ CLFFTAPI clfftStatus clfftGetPlanDim(clfftPlanHandle plan, clfftDim *dim, cl_uin
 
 /**
  * Sets the number of axes and their lengths; for a real transform, those of the real side.
- * Strides, distances and the backward scale stay as they are.
+ * Strides and distances stay as they are. So does the backward scale, unless it has never been set
+ * and the plan is more than clFFT offers: see `clFFT_ext.h`.
  */
 CLFFTAPI clfftStatus clfftSetPlanLength(clfftPlanHandle plan, clfftDim dim, const size_t *lengths);
 
@@ -523,7 +533,8 @@ CLFFTAPI clfftStatus clfftGetTmpBufSize(clfftPlanHandle plan, size_t *bytes);
  *
  * `inputs` and `outputs` each point to one buffer, or to two for a planar layout. An in-place plan
  * ignores `outputs`. `scratch` is NULL, or a buffer of `clfftGetTmpBufSize` bytes that is used in
- * place of the library's own.
+ * place of the library's own. Without it, a transform that needs scratch may have to follow an
+ * earlier one of the same out-of-order queue.
  */
 CLFFTAPI
 clfftStatus clfftEnqueueTransform(clfftPlanHandle plan,
@@ -538,7 +549,7 @@ clfftStatus clfftEnqueueTransform(clfftPlanHandle plan,
                                   cl_mem scratch);
 
 #ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+}  /* extern "C" */
+#endif  /* __cplusplus */
 
 #endif  /* CLFFT_H */

@@ -3,6 +3,9 @@
  * A setter that would give a plan features that cannot go together returns CLFFT_INVALID_PLAN, and
  * leaves the plan as it was. Lengths and strides are compared only when the plan is baked.
  *
+ * Once a plan has a geometry, padding or half storage, or is a convolution, cosine or sine
+ * transform, a backward scale that has never been set follows its present lengths.
+ *
  * SPDX-License-Identifier: Apache-2.0
  */
 
@@ -25,7 +28,7 @@ enum clfftExtConvolution_ {
     /**
      * Multiply by its complex conjugate.
      */
-    CLFFT_EXT_CORRELATE = 2,
+    CLFFT_EXT_CORRELATE = 2
 };
 
 /**
@@ -63,7 +66,7 @@ enum clfftExtTrig_ {
     /**
      * RODFT11.
      */
-    CLFFT_EXT_DST4 = 8,
+    CLFFT_EXT_DST4 = 8
 };
 
 /**
@@ -77,7 +80,7 @@ enum clfftExtStorage_ {
     /**
      * IEEE 754 binary16.
      */
-    CLFFT_EXT_HALF = 2,
+    CLFFT_EXT_HALF = 2
 };
 
 /**
@@ -104,15 +107,13 @@ typedef enum clfftExtStorage_ clfftExtStorage;
 
 #ifdef __cplusplus
 extern "C" {
-#endif // __cplusplus
+#endif /* __cplusplus */
 
 /**
  * Replaces the plan's lengths, strides, batch size and distances: it transforms along 1 to 8
  * `axes`, and repeats that along 0 to 8 `batchAxes`. The axes may lie in memory in any order.
  * `axes[0]` is the one that a real transform halves, and `batchAxes[0]` is what
  * `clfftSetPlanBatchSize` and `clfftSetPlanDistance` change.
- *
- * Unless the backward scale has been set, it becomes one over the product of the new lengths.
  */
 CLFFTAPI
 clfftStatus clfftExtSetPlanGeometry(clfftPlanHandle plan,
@@ -270,7 +271,7 @@ clfftStatus clfftExtGetElapsedTime(cl_event firstEvent,
                                    cl_ulong *nanoseconds);
 
 #ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+}  /* extern "C" */
+#endif  /* __cplusplus */
 
 #endif  /* CLFFT_EXT_H */

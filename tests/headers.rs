@@ -31,11 +31,32 @@ const CLFFT_PRELUDE: &str = r#"
 #define CLFFTAPI
 #endif"#;
 
+/// Programs such as OpenCV call it without linking the library, and clFFT 2.12 does not export it.
+/// `__inline` is the spelling that C89 compilers take too.
+const INIT_SETUP_DATA: &str = "
+/**
+ * Fills in the version of the interface, and no debug flags.
+ */
+static __inline clfftStatus clfftInitSetupData(clfftSetupData *setupData)
+{
+    if (!setupData)
+        return CLFFT_INVALID_HOST_PTR;
+    setupData->major = clfftVersionMajor;
+    setupData->minor = clfftVersionMinor;
+    setupData->patch = clfftVersionPatch;
+    setupData->debugFlags = 0;
+    return CLFFT_SUCCESS;
+}
+";
+
 const EXT_TITLE: &str = "\
 /* What clfft-rs offers beyond clFFT, on the same plan handles.
  *
  * A setter that would give a plan features that cannot go together returns CLFFT_INVALID_PLAN, and
  * leaves the plan as it was. Lengths and strides are compared only when the plan is baked.
+ *
+ * Once a plan has a geometry, padding or half storage, or is a convolution, cosine or sine
+ * transform, a backward scale that has never been set follows its present lengths.
  *
  * SPDX-License-Identifier: Apache-2.0
  */";
@@ -83,7 +104,13 @@ fn generate(guard: &str, title: &str, prelude: &str, modules: &[&str]) -> String
     let mut header = Vec::new();
     bindings.unwrap().write(&mut header);
     // cbindgen has no word for OpenCL's calling convention, which matters on 32-bit Windows.
-    String::from_utf8(header).unwrap().replace("(*notify)", "(CL_CALLBACK *notify)")
+    let header = String::from_utf8(header).unwrap().replace("(*notify)", "(CL_CALLBACK *notify)");
+    // C89 and C++98 allow no comma after the last enumerator, and C89 has no line comments.
+    let in_c89 = |line: &str| match line.split_once("// ") {
+        Some((code, comment)) => format!("{code}/* {comment} */\n"),
+        None => format!("{line}\n"),
+    };
+    header.replace(",\n};", "\n};").lines().map(in_c89).collect()
 }
 
 /// A forwarder for the declaration `clfftName(parameters)`.
@@ -100,7 +127,7 @@ fn amd_forwarder(declaration: &str) -> String {
     let arguments: Vec<_> =
         without_callback_type.split(", ").filter(|p| *p != "void").map(last_word).collect();
     format!(
-        "\nstatic inline clAmdFftStatus {}(\n    {})\n{{\n    return {name}({});\n}}\n",
+        "\nstatic __inline clAmdFftStatus {}(\n    {})\n{{\n    return {name}({});\n}}\n",
         name.replace("clfft", "clAmdFft"),
         parameters.join(",\n    ").replace("clfft", "clAmdFft"),
         arguments.join(", "),
@@ -113,6 +140,8 @@ fn generate_amd(clfft: &str) -> String {
         rest.split_once(';').unwrap().0.trim_start().strip_prefix("clfftStatus ").unwrap()
     });
     let old_enough = |declaration: &&str| !declaration.starts_with("clfftSetPlanCallback");
+    let declarations =
+        ["clfftInitSetupData(clfftSetupData *setupData)"].into_iter().chain(declarations);
     let forwarders: Vec<_> = declarations.filter(old_enough).map(amd_forwarder).collect();
     assert_eq!(forwarders.len(), 33);
     format!("{AMD_OPENING}{types}{}\n#endif\n", forwarders.concat())
@@ -129,30 +158,69 @@ fn check_or_update(name: &str, generated: &str) {
     );
 }
 
+fn succeed(command: &mut Command) {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// A strict compiler for each language standard.
+fn compilers() -> impl Iterator<Item = Command> {
+    ["c89", "gnu89", "c99", "c11", "c++98", "c++11", "c++17"].into_iter().map(|standard| {
+        let (compiler, language) =
+            if standard.contains("++") { ("c++", "c++") } else { ("cc", "c") };
+        let mut command = Command::new(compiler);
+        command.args(["-x", language, &format!("-std={standard}"), "-Iinclude"]);
+        command.args(["-Wall", "-Wextra", "-pedantic-errors", "-Werror"]);
+        command.arg("-DCL_TARGET_OPENCL_VERSION=120");
+        command
+    })
+}
+
 fn check_compiles(name: &str) {
-    for (compiler, language, standard) in [("cc", "c", "-std=c99"), ("c++", "c++", "-std=c++11")] {
-        let output = Command::new(compiler)
-            .args(["-x", language, standard, "-Wall", "-Wextra", "-pedantic", "-Werror"])
-            .args(["-DCL_TARGET_OPENCL_VERSION=120", "-fsyntax-only", "-Iinclude"])
-            // Twice, to try the include guard.
-            .args(["-include", name, &format!("include/{name}")])
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("twice.c");
+    fs::write(&source, format!("#include <{name}>\n#include <{name}>\nint not_empty;\n")).unwrap();
+    compilers().for_each(|mut compiler| succeed(compiler.arg("-fsyntax-only").arg(&source)));
+}
+
+/// As OpenCV does, which loads the library by name.
+fn check_setup_data_needs_no_library() {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, program) = (folder.path().join("unlinked.c"), folder.path().join("unlinked"));
+    let text = "#include <clAmdFft.h>
+        int main(void)
+        {
+            clfftSetupData data = {9, 9, 9, 9}, old = {9, 9, 9, 9};
+            return clfftInitSetupData(&data) || clAmdFftInitSetupData(&old)
+                || clfftInitSetupData(0) != CLFFT_INVALID_HOST_PTR
+                || data.major != clfftVersionMajor || data.minor != clfftVersionMinor
+                || data.patch != clfftVersionPatch || data.debugFlags || old.debugFlags;
+        }\n";
+    fs::write(&source, text).unwrap();
+    for level in ["-O0", "-Os", "-O2"] {
+        for mut compiler in compilers() {
+            succeed(compiler.arg(level).arg(&source).arg("-o").arg(&program));
+            succeed(&mut Command::new(&program));
+        }
     }
 }
 
 #[test]
-fn headers_match_the_source_and_compile_as_c99_and_cpp11() {
-    let modules = ["enums", "library", "lifetime", "geometry", "settings", "execute"];
+fn headers_match_the_source_and_serve_every_standard_of_c_and_cpp() {
+    let modules = ["types", "library", "lifetime", "geometry", "settings", "execute"];
     let clfft = generate("CLFFT_H", CLFFT_TITLE, CLFFT_PRELUDE, &modules);
-    let modules = ["ext/enums", "ext/settings", "ext/execute", "ext/diagnosis"];
+    let functions = "extern \"C\" {\n#endif /* __cplusplus */\n";
+    let clfft = clfft.replace(functions, &format!("{functions}{INIT_SETUP_DATA}"));
+    let modules = ["ext/types", "ext/settings", "ext/execute", "ext/diagnosis"];
     let ext = generate("CLFFT_EXT_H", EXT_TITLE, "\n#include \"clFFT.h\"", &modules);
     let amd = generate_amd(&clfft);
     for (name, text) in [("clFFT.h", clfft), ("clFFT_ext.h", ext), ("clAmdFft.h", amd)] {
         check_or_update(name, &text);
         check_compiles(name);
     }
+    check_compiles("clFFT.version.h");
+    check_compiles("clAmdFft.version.h");
+    check_setup_data_needs_no_library();
 }
 
 #[test]

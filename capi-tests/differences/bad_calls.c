@@ -116,6 +116,46 @@ TEST(a_buffer_must_hold_every_element_that_is_addressed) {
     VERIFY(j);
 }
 
+static void check_collides(clfftPlanHandle plan, size_t bytes) {
+    cl_mem in = new_buffer(bytes, NULL), out = new_buffer(bytes, NULL);
+    for (clfftResultLocation place = CLFFT_INPLACE; place <= CLFFT_OUTOFPLACE; place++) {
+        OK(clfftSetResultLocation(plan, place));
+        EQUAL(clfftEnqueueTransform(plan, CLFFT_BACKWARD, 1, queue(), 0, NULL, NULL, &in, &out, NULL),
+              CLFFT_INVALID_PLAN);
+    }
+}
+
+TEST(results_that_would_be_stored_in_one_place_are_refused_in_place_too) {
+    clfftPlanHandle rows = batched(line_plan(64), 4), plane = plane_plan(64, 4);
+    OK(clfftSetLayout(rows, CLFFT_HERMITIAN_INTERLEAVED, CLFFT_REAL));
+    OK(clfftSetPlanDistance(rows, 33, 33));
+    check_collides(rows, 4096);
+    OK(clfftSetLayout(rows, CLFFT_REAL, CLFFT_HERMITIAN_INTERLEAVED));
+    OK(clfftSetPlanDistance(rows, 64, 32));
+    check_collides(rows, 4096);
+    OK(clfftSetLayout(plane, CLFFT_HERMITIAN_INTERLEAVED, CLFFT_REAL));
+    OK(clfftSetPlanInStride(plane, CLFFT_2D, SIZES(1, 66)));
+    OK(clfftSetPlanOutStride(plane, CLFFT_2D, SIZES(1, 33)));
+    check_collides(plane, 4096);
+}
+
+TEST(the_planes_of_an_output_may_not_share_memory) {
+    clfftPlanHandle plan = batched(line_plan(16), 256);
+    cl_mem whole = new_buffer(3 * 16384, NULL), in[] = {new_buffer(16384, NULL), new_buffer(16384, NULL)};
+    cl_mem same[] = {whole, whole};
+    cl_mem overlapping[] = {sub_buffer(whole, 0, 16384), sub_buffer(whole, 8192, 16384)};
+    cl_mem adjacent[] = {overlapping[0], sub_buffer(whole, 16384, 16384)};
+    OK(clfftSetLayout(plan, CLFFT_COMPLEX_PLANAR, CLFFT_COMPLEX_PLANAR));
+#define RUN_ON(inputs, outputs) \
+    clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, queue(), 0, NULL, NULL, inputs, outputs, NULL)
+    EQUAL(RUN_ON(same, NULL), CLFFT_INVALID_MEM_OBJECT);
+    EQUAL(RUN_ON(overlapping, NULL), CLFFT_INVALID_MEM_OBJECT);
+    out_of_place(plan);
+    EQUAL(RUN_ON(in, overlapping), CLFFT_INVALID_MEM_OBJECT);
+    OK(RUN_ON(in, adjacent));
+    OK(clFinish(*queue()));
+}
+
 TEST(scratch_that_is_too_small_is_left_alone) {
     job *j = prepare(with_layouts(out_of_place(line_plan(131072)), CLFFT_HERMITIAN_INTERLEAVED, CLFFT_REAL));
     job *bystander = prepare(line_plan(131072));

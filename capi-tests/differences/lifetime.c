@@ -1,6 +1,7 @@
 /* Where plans and the library outlast what clFFT's did. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "job.h"
 
@@ -74,12 +75,17 @@ TEST(a_twin_of_a_live_plan_compiles_nothing_whatever_its_scale) {
     EQUAL(calls_to_build, builds);
 }
 
-static pthread_barrier_t all_ready;
+/* macOS has no pthread_barrier_t. */
+static void wait_for_four_threads(void) {
+    static int arrived;
+    int all = __sync_fetch_and_add(&arrived, 1) / 4 * 4 + 4;
+    while (__sync_fetch_and_add(&arrived, 0) < all) usleep(100);
+}
 
 static void *bake_and_run(void *argument) {
     job *j = argument;
     cl_command_queue own = new_queue(context(), 0);
-    pthread_barrier_wait(&all_ready);
+    wait_for_four_threads();
     OK(clfftBakePlan(j->plan, 1, &own, NULL, NULL));
     OK(enqueue_on(j, own, 0, NULL, NULL));
     OK(clFinish(own));
@@ -89,7 +95,6 @@ static void *bake_and_run(void *argument) {
 TEST(threads_may_bake_the_same_new_length_together) {
     pthread_t threads[4];
     job *jobs[4];
-    OK(pthread_barrier_init(&all_ready, NULL, 4));
     for (size_t n = 2; n <= 8; n *= 2) {
         for (int i = 0; i < 4; i++) {
             jobs[i] = prepare(out_of_place(line_plan(n)));

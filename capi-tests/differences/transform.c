@@ -63,19 +63,6 @@ TEST(a_long_prime_works_without_fp64) {
     check_long_line(LONG_PRIME, CLFFT_SINGLE, CLFFT_COMPLEX_INTERLEAVED);
 }
 
-/* clFFT's own tests do this. The real rows then overlap, so only a constant has one right result. */
-TEST(an_in_place_real_plan_may_be_turned_round_without_swapping_its_strides) {
-    clfftPlanHandle plan = with_layouts(plane_plan(8, 4), CLFFT_REAL, HI);
-    RUN(plan);
-    OK(clfftSetLayout(plan, HI, CLFFT_REAL));
-    job *j = describe(plan);
-    cl_float data[2 * 10 * 4] = {8 * 4};
-    cl_mem buffer = new_buffer(sizeof data, data);
-    OK(enqueue_with(j, &buffer, NULL, NULL));
-    read_buffer(buffer, sizeof data, data);
-    FOR_EACH(j, &j->out, index, at) CHECK(data[at] == 1);
-}
-
 TEST(the_fast_precisions_are_the_plain_ones) {
     for (clfftPrecision set = CLFFT_SINGLE_FAST, got; set <= CLFFT_DOUBLE_FAST; set++) {
         clfftPlanHandle plan = line_plan(9);

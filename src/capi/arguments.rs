@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
-use super::*;
+use super::types::*;
 use crate::error::{Error, Result};
 use crate::problem::{Direction, Format};
 use crate::runtime::QueueInfo;
@@ -60,9 +60,10 @@ pub fn widen(sizes: &[usize]) -> Vec<u64> {
     sizes.iter().map(|&size| size as u64).collect()
 }
 
-pub fn nonzero(lengths: Vec<u64>) -> Result<Vec<u64>> {
+/// `what` comes before an axis's number in the message, as in "length of batch axis".
+pub fn nonzero(lengths: Vec<u64>, what: &str) -> Result<Vec<u64>> {
     match lengths.iter().position(|&n| n == 0) {
-        Some(axis) => Err(Error::bad_value(format!("the length of axis {axis} is 0"))),
+        Some(axis) => Err(Error::bad_value(format!("the {what} {axis} is 0"))),
         None => Ok(lengths),
     }
 }

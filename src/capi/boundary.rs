@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use once_cell::sync::Lazy;
 
-use super::*;
+use super::types::*;
 use crate::error::{Error, ErrorKind, Result, contain, lock};
 use crate::log;
 

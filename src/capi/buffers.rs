@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 
 use opencl3::memory::CL_MEM_READ_ONLY;
 
-use super::*;
+use super::types::*;
 use crate::error::{Error, Result};
 use crate::problem::{CALLBACK_LIMIT, Footprint, Region, Regions};
 use crate::runtime::{Buffer, BufferRef};
@@ -74,45 +74,55 @@ impl Spectrum {
     }
 }
 
+/// What one side of an enqueue addresses.
+#[derive(Clone, Copy)]
+pub struct SideOfCall<'a> {
+    pub footprint: &'a Footprint,
+    pub offset: u64,
+    pub name: &'static str,
+}
+
 /// The buffers of one side, during one enqueue.
-pub struct SideBuffers {
+pub struct SideBuffers<'a> {
     /// Null where the side has no buffer.
     pub raw: [cl_mem; 2],
     bytes: [u64; 2],
-    footprint: Footprint,
-    offset: u64,
-    name: &'static str,
+    side: SideOfCall<'a>,
 }
 
-impl SideBuffers {
+impl<'a> SideBuffers<'a> {
     /// Reads the caller's array. What `known` has found out is not asked again.
     ///
     /// # Safety
     /// `array` is null, or holds the side's buffers, which are null or outlive the result.
+    #[inline(always)]
     pub unsafe fn new(
         context: cl_context,
         array: *const cl_mem,
-        (footprint, offset, name): (Footprint, u64, &'static str),
+        side: SideOfCall<'a>,
         known: Option<&Self>,
     ) -> Result<Self> {
-        let mut side = Self { raw: [null_mut(); 2], bytes: [0; 2], footprint, offset, name };
+        let SideOfCall { footprint, name, .. } = side;
+        let mut this = Self { raw: [null_mut(); 2], bytes: [0; 2], side };
         for part in 0..footprint.buffers {
             // SAFETY: the caller's promise.
             let raw = if array.is_null() { null_mut() } else { unsafe { *array.add(part) } };
-            side.raw[part] = raw;
-            side.bytes[part] = match known {
+            this.raw[part] = raw;
+            this.bytes[part] = match known {
                 _ if raw.is_null() && footprint.has_callback => continue,
                 Some(known) if !raw.is_null() && known.raw[part] == raw => known.bytes[part],
                 // SAFETY: the caller's promise.
                 _ => unsafe { borrow_in(context, raw, name) }?.bytes()?,
             };
         }
-        side.check_extent().map(|()| side)
+        this.check_extent()?;
+        Ok(this)
     }
 
+    #[inline(always)]
     fn check_extent(&self) -> Result<()> {
-        let Self { footprint, name, .. } = self;
-        let elements = footprint.elements.saturating_add(self.offset);
+        let SideOfCall { footprint, offset, name } = self.side;
+        let elements = footprint.elements.saturating_add(offset);
         if footprint.has_callback {
             if elements > CALLBACK_LIMIT {
                 let message = format!("the {name} offset takes a callback's indices past 2^32");
@@ -138,11 +148,8 @@ impl SideBuffers {
 
     /// A callback may leave its buffers alone, so it can be given any.
     pub fn check_writable(&self) -> Result<()> {
-        if self.footprint.has_callback {
+        if self.side.footprint.has_callback {
             return Ok(());
-        }
-        if self.raw[0] == self.raw[1] {
-            return Err(unusable("the real and imaginary outputs are the same buffer".into()));
         }
         for (_, buffer) in self.present() {
             if buffer.flags()? & CL_MEM_READ_ONLY != 0 {
@@ -154,7 +161,7 @@ impl SideBuffers {
 
     /// The byte of each buffer at which the side starts.
     pub fn start(&self) -> u64 {
-        self.offset * self.footprint.element_bytes
+        self.side.offset * self.side.footprint.element_bytes
     }
 
     pub fn regions(&self) -> Result<Regions> {
@@ -162,7 +169,8 @@ impl SideBuffers {
         for (part, buffer) in self.present() {
             let (allocation, start) = buffer.origin()?;
             let whole = start..start + self.bytes[part];
-            regions[part] = Some(self.footprint.region(allocation as usize, whole, self.offset));
+            regions[part] =
+                Some(self.side.footprint.region(allocation as usize, whole, self.side.offset));
         }
         Ok(regions)
     }

@@ -1,19 +1,19 @@
 //! One enqueue: checks all that the caller passed, and hands it to the runtime.
 //!
-//! For a baked plan, nothing here allocates.
+//! For a baked plan and buffers that lie apart, nothing here allocates.
 
 use std::ptr::null_mut;
 
 use super::arguments::{Out, array, unknown};
-use super::buffers::{SideBuffers, unusable};
+use super::buffers::{SideBuffers, SideOfCall, unusable};
 use super::plan::Plan;
-use super::*;
+use super::types::*;
 use crate::error::{Error, Result};
-use crate::problem::{Direction, Format, Kind, Placement, Transform};
+use crate::problem::{Direction, Kind, Placement, Transform};
 use crate::runtime::{Buffer, Request};
 
 /// The arguments of `clfftExtEnqueueTransform`.
-pub struct Call {
+pub struct EnqueueCall {
     pub direction: clfftDirection,
     pub queue: cl_command_queue,
     pub wait_count: cl_uint,
@@ -27,7 +27,7 @@ pub struct Call {
     pub scratch: cl_mem,
 }
 
-impl Call {
+impl EnqueueCall {
     /// Buffers are checked before any baking, so that an impossible size fails at once.
     ///
     /// # Safety
@@ -40,7 +40,7 @@ impl Call {
         let direction = self.direction(plan)?;
         // SAFETY: the C contract.
         let (input, output) = unsafe { self.buffers(plan) }?;
-        let placement = placement(plan, &input, &output)?;
+        let (placement, spectrum) = arrange(plan, &input, &output)?;
         let raw = |data: &Option<Buffer>| data.as_ref().map_or(null_mut(), Buffer::raw);
         let kind = &plan.transform().problem.kind;
         let request = Request {
@@ -51,9 +51,9 @@ impl Call {
             input: input.raw,
             output: output.raw,
             scratch: self.scratch,
-            spectrum: spectrum(plan, &output)?,
-            pre_data: raw(&plan.user_data[0]),
-            post_data: raw(&plan.user_data[1]),
+            spectrum,
+            pre_data: raw(&plan.pre_data),
+            post_data: raw(&plan.post_data),
             input_offset: self.input_offset,
             output_offset: self.output_offset,
             scale: plan.draft().scale(direction),
@@ -96,21 +96,18 @@ impl Call {
         }
     }
 
-    unsafe fn buffers(&self, plan: &Plan) -> Result<(SideBuffers, SideBuffers)> {
-        let Transform { input, output, output_collides, .. } = *plan.transform();
+    unsafe fn buffers<'a>(&self, plan: &'a Plan) -> Result<(SideBuffers<'a>, SideBuffers<'a>)> {
+        let Transform { input, output, output_collides, .. } = plan.transform();
         let outputs = if plan.draft().in_place { self.inputs } else { self.outputs };
-        let (input, output) =
-            ((input, self.input_offset, "input"), (output, self.output_offset, "output"));
+        let input = SideOfCall { footprint: input, offset: self.input_offset, name: "input" };
+        let output = SideOfCall { footprint: output, offset: self.output_offset, name: "output" };
         // SAFETY: the C contract.
         let input = unsafe { SideBuffers::new(plan.context(), self.inputs, input, None) }?;
         // SAFETY: the C contract.
         let output = unsafe { SideBuffers::new(plan.context(), outputs, output, Some(&input)) }?;
         output.check_writable()?;
         // Not refused by the bake, since clFFT lets programs bake before they set the distances.
-        // clFFT's own tests turn an in-place real plan around without swapping its strides.
-        let turned =
-            plan.draft().in_place && matches!(plan.draft().input.format, Format::Hermitian { .. });
-        if output_collides && !turned {
+        if *output_collides {
             return Err(Error::invalid_plan(
                 "the output strides and distance would store several results in one place",
             ));
@@ -119,15 +116,43 @@ impl Call {
     }
 }
 
-fn placement(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<Placement> {
-    let transform = plan.transform();
-    if !plan.draft().in_place {
-        return Ok(match transform.placement_on(&input.regions()?, &output.regions()?) {
+/// How the sides share memory, and the spectrum if there is one. Refuses an output that would
+/// overwrite the spectrum, or its own other plane.
+fn arrange(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<(Placement, cl_mem)> {
+    let (transform, in_place) = (plan.transform(), plan.draft().in_place);
+    let has_planes = transform.output.buffers == 2 && !transform.output.has_callback;
+    let is_convolution = matches!(transform.problem.kind, Kind::Convolution { .. });
+    // Finding where a buffer lies takes a question to the driver, which most calls can do without.
+    if in_place && !has_planes && !is_convolution {
+        return Ok((placement_in_place(transform, input, output)?, null_mut()));
+    }
+    let written = output.regions()?;
+    if has_planes && transform.planes_collide(&written) {
+        return Err(unusable("the real and imaginary outputs share memory".into()));
+    }
+    let placement = if in_place {
+        placement_in_place(transform, input, output)?
+    } else {
+        match transform.placement_on(&input.regions()?, &written) {
             // OpenCL does not define one kernel's use of the same bytes through two handles.
             Placement::InPlace if input.raw != output.raw => Placement::Overlapping,
             placement => placement,
-        });
+        }
+    };
+    match (transform.spectrum_bytes(), &plan.spectrum) {
+        (None, _) => Ok((placement, null_mut())),
+        (Some(needed), Some(spectrum)) => Ok((placement, spectrum.checked(needed, &written)?)),
+        (Some(_), None) => {
+            Err(unusable("a plan copied to another context needs a new spectrum".into()))
+        }
     }
+}
+
+fn placement_in_place(
+    transform: &Transform,
+    input: &SideBuffers,
+    output: &SideBuffers,
+) -> Result<Placement> {
     let element = transform.input.element_bytes.max(transform.output.element_bytes);
     match input.start().abs_diff(output.start()) {
         0 => Ok(transform.coinciding),
@@ -138,15 +163,5 @@ fn placement(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<P
             input.start(),
             output.start()
         ))),
-    }
-}
-
-fn spectrum(plan: &Plan, output: &SideBuffers) -> Result<cl_mem> {
-    match (plan.transform().spectrum_bytes(), &plan.spectrum) {
-        (None, _) => Ok(null_mut()),
-        (Some(needed), Some(spectrum)) => spectrum.checked(needed, &output.regions()?),
-        (Some(_), None) => {
-            Err(unusable("a plan copied to another context needs a new spectrum".into()))
-        }
     }
 }

@@ -4,9 +4,9 @@ use std::ffi::c_void;
 
 use super::arguments::Out;
 use super::boundary::boundary;
-use super::call::Call;
+use super::call::EnqueueCall;
 use super::registry::with_plan;
-use super::*;
+use super::types::*;
 use crate::error::{Error, Result};
 
 /// Compiles the plan for the device of `queues[0]`, which an enqueue would otherwise do. It neither
@@ -57,7 +57,8 @@ pub unsafe extern "C" fn clfftGetTmpBufSize(
 ///
 /// `inputs` and `outputs` each point to one buffer, or to two for a planar layout. An in-place plan
 /// ignores `outputs`. `scratch` is NULL, or a buffer of `clfftGetTmpBufSize` bytes that is used in
-/// place of the library's own.
+/// place of the library's own. Without it, a transform that needs scratch may have to follow an
+/// earlier one of the same out-of-order queue.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clfftEnqueueTransform(
     plan: clfftPlanHandle,
@@ -74,7 +75,7 @@ pub unsafe extern "C" fn clfftEnqueueTransform(
     boundary("clfftEnqueueTransform", || {
         one_queue(numQueues)?;
         with_plan(plan, |plan| {
-            let call = Call {
+            let call = EnqueueCall {
                 direction,
                 // SAFETY: the C contract.
                 queue: unsafe { queues.as_ref() }.copied().unwrap_or_default(),

@@ -2,7 +2,7 @@
 
 use super::arguments::{Out, dimensions, nonzero, sizes};
 use super::registry::{getter, setter};
-use super::*;
+use super::types::*;
 use crate::error::{Error, Result};
 
 /// Sets the number of axes, cutting or extending the lengths and both lists of strides. New
@@ -29,7 +29,8 @@ pub unsafe extern "C" fn clfftGetPlanDim(
 }
 
 /// Sets the number of axes and their lengths; for a real transform, those of the real side.
-/// Strides, distances and the backward scale stay as they are.
+/// Strides and distances stay as they are. So does the backward scale, unless it has never been set
+/// and the plan is more than clFFT offers: see `clFFT_ext.h`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clfftSetPlanLength(
     plan: clfftPlanHandle,
@@ -38,7 +39,7 @@ pub unsafe extern "C" fn clfftSetPlanLength(
 ) -> clfftStatus {
     setter("clfftSetPlanLength", plan, |draft| {
         // SAFETY: the C contract.
-        draft.lengths = nonzero(unsafe { sizes(lengths, dim, "lengths") }?)?;
+        draft.lengths = nonzero(unsafe { sizes(lengths, dim, "lengths") }?, "length of axis")?;
         Ok(())
     })
 }

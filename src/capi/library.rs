@@ -6,7 +6,8 @@ use once_cell::sync::Lazy;
 
 use super::arguments::Out;
 use super::boundary::{boundary, forget_errors};
-use super::*;
+use super::registry;
+use super::types::*;
 use crate::error::lock;
 use crate::runtime;
 
@@ -33,7 +34,9 @@ pub struct clfftSetupData_ {
 }
 pub type clfftSetupData = clfftSetupData_;
 
-/// Fills in the library's version, and no debug flags.
+/// For programs that import it. `clFFT.h` has a definition of its own, as clFFT's does.
+///
+/// cbindgen:ignore
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clfftInitSetupData(setupData: *mut clfftSetupData) -> clfftStatus {
     boundary("clfftInitSetupData", || {
@@ -61,8 +64,8 @@ pub unsafe extern "C" fn clfftSetup(setupData: *const clfftSetupData) -> clfftSt
     })
 }
 
-/// Undoes one `clfftSetup`. When no other is outstanding, it destroys all plans and releases all
-/// that the library holds. Transforms that are already enqueued still finish, and the library can
+/// Undoes one `clfftSetup`, and releases all that no plan uses. When no other is outstanding, it
+/// first destroys all plans. Transforms that are already enqueued still finish, and the library can
 /// be used again afterwards.
 #[unsafe(no_mangle)]
 pub extern "C" fn clfftTeardown() -> clfftStatus {

@@ -3,12 +3,9 @@
 use super::arguments::{Out, array, nonzero, sizes};
 use super::boundary::boundary;
 use super::plan::Plan;
-use super::registry::with_plan;
-use super::*;
+use super::registry::{self, with_plan};
+use super::types::*;
 use crate::problem::Draft;
-
-/// Names a plan. It is never 0, and never names another plan after its own is destroyed.
-pub type clfftPlanHandle = usize;
 
 /// Creates a plan with `dim` axes of the given lengths, which may be any from 1 up.
 ///
@@ -24,8 +21,9 @@ pub unsafe extern "C" fn clfftCreateDefaultPlan(
 ) -> clfftStatus {
     boundary("clfftCreateDefaultPlan", || {
         // SAFETY: the C contract.
-        let (lengths, out) =
-            unsafe { (nonzero(sizes(lengths, dim, "lengths")?)?, Out::new(plan, "plan")?) };
+        let (lengths, out) = unsafe {
+            (nonzero(sizes(lengths, dim, "lengths")?, "length of axis")?, Out::new(plan, "plan")?)
+        };
         // SAFETY: the C contract.
         let created = unsafe { Plan::new(context, Draft::new(lengths)) }?;
         out.set(registry::insert(created)?);

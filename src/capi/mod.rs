@@ -36,7 +36,6 @@ mod arguments;
 mod boundary;
 mod buffers;
 mod call;
-mod enums;
 mod execute;
 mod ext;
 mod geometry;
@@ -45,15 +44,13 @@ mod lifetime;
 mod plan;
 mod registry;
 mod settings;
+mod types;
 
-pub use enums::*;
 pub use execute::*;
 pub use ext::*;
 pub use geometry::*;
 pub use library::*;
 pub use lifetime::*;
-pub use opencl3::types::{
-    cl_command_queue, cl_context, cl_double, cl_event, cl_float, cl_mem, cl_uint, cl_ulong,
-};
-pub use plan::problem_of;
+pub use registry::problem_of;
 pub use settings::*;
+pub use types::*;

@@ -2,25 +2,33 @@
 
 use opencl3::types::cl_device_id;
 
+use super::arguments;
 use super::buffers::{Spectrum, retain_in};
-use super::*;
+use super::types::*;
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
 use crate::problem::{
-    Callback, Direction, Draft, Format, Operation, Placement, Precision, Problem, Transform,
+    Callback, Direction, Draft, Format, Operation, Placement, Precision, Transform,
 };
 use crate::runtime::{self, Baked, Buffer, Context, Device, QueueInfo};
 
 pub struct Plan {
     context: Context,
     draft: Draft,
-    /// For the pre callback, then the post callback.
-    pub user_data: [Option<Buffer>; 2],
+    pub pre_data: Option<Buffer>,
+    pub post_data: Option<Buffer>,
     pub spectrum: Option<Spectrum>,
     /// The caller sees the plan as baked, and so `compiled` agrees with `draft`.
     is_baked: bool,
     /// It outlasts a setter, since many programs set the same values before every enqueue.
     compiled: Option<Compiled>,
+}
+
+/// What a callback replaces.
+#[derive(Clone, Copy)]
+pub enum CallbackKind {
+    Pre,
+    Post,
 }
 
 struct Compiled {
@@ -45,8 +53,15 @@ impl Plan {
         }
         // SAFETY: the caller's promise.
         let context = unsafe { Context::retain(context) }?;
-        let user_data = [None, None];
-        Ok(Self { context, draft, user_data, spectrum: None, is_baked: false, compiled: None })
+        Ok(Self {
+            context,
+            draft,
+            pre_data: None,
+            post_data: None,
+            spectrum: None,
+            is_baked: false,
+            compiled: None,
+        })
     }
 
     /// # Safety
@@ -97,18 +112,21 @@ impl Plan {
     /// `raw`, the user buffer, is null or live.
     pub unsafe fn set_callback(
         &mut self,
-        post: bool,
+        kind: CallbackKind,
         callback: Callback,
         raw: cl_mem,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         let data = (!raw.is_null()).then(|| unsafe { retain_in(self.context(), raw, "user data") });
         let data = data.transpose()?;
-        self.amend(|draft| {
-            let side = if post { &mut draft.output } else { &mut draft.input };
-            side.callback = Some(callback);
+        self.amend(|draft| match kind {
+            CallbackKind::Pre => draft.input.callback = Some(callback),
+            CallbackKind::Post => draft.output.callback = Some(callback),
         })?;
-        let old = std::mem::replace(&mut self.user_data[usize::from(post)], data);
+        let old = match kind {
+            CallbackKind::Pre => std::mem::replace(&mut self.pre_data, data),
+            CallbackKind::Post => std::mem::replace(&mut self.post_data, data),
+        };
         // A call that swaps no buffer can only mean that the source is to be read again.
         if old.as_ref().map_or(std::ptr::null_mut(), Buffer::raw) == raw
             && self.has_outside_inputs()
@@ -122,14 +140,14 @@ impl Plan {
     /// `spectrum` is null or live.
     pub unsafe fn set_convolution(
         &mut self,
-        correlate: bool,
+        convolution: Operation,
         format: Format,
         spectrum: cl_mem,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         let spectrum = unsafe { Spectrum::new(self.context(), spectrum) }?;
         self.amend(|draft| {
-            draft.operation = Operation::Convolution { correlate };
+            draft.operation = convolution;
             (draft.input.format, draft.output.format) = (format, format);
         })?;
         self.spectrum = Some(spectrum);
@@ -293,9 +311,4 @@ fn check_fits_memory(transform: &Transform, device: &Device) -> Result<()> {
         )));
     }
     Ok(())
-}
-
-/// For this package's tests and tool: the forward problem that a bake of the plan would use.
-pub fn problem_of(plan: clfftPlanHandle) -> Result<Problem> {
-    registry::with_plan(plan, |plan| Ok(plan.draft.check(runtime::avoid_scratch())?.problem))
 }

@@ -7,9 +7,10 @@ use once_cell::sync::Lazy;
 
 use super::boundary::boundary;
 use super::plan::Plan;
-use super::*;
+use super::types::*;
 use crate::error::{Error, Result, lock};
-use crate::problem::Draft;
+use crate::problem::{Draft, Problem};
+use crate::runtime;
 
 /// Emptied on destruction, for the sake of a thread that has just looked it up.
 type PlanSlot = Arc<Mutex<Option<Plan>>>;
@@ -75,4 +76,9 @@ pub fn setter(
     change: impl FnOnce(&mut Draft) -> Result<()>,
 ) -> clfftStatus {
     boundary(function, || with_plan(handle, |plan| plan.edit(change)))
+}
+
+/// For this package's tests and tool: the forward problem that a bake of the plan would use.
+pub fn problem_of(plan: clfftPlanHandle) -> Result<Problem> {
+    with_plan(plan, |plan| Ok(plan.draft().check(runtime::avoid_scratch())?.problem))
 }

@@ -4,8 +4,9 @@ use std::ffi::{c_char, c_int};
 
 use super::arguments::{Out, formats, layout_of, scale_direction, text, unknown};
 use super::boundary::boundary;
+use super::plan::CallbackKind;
 use super::registry::{getter, setter, with_plan};
-use super::*;
+use super::types::*;
 use crate::error::Error;
 use crate::problem::{Callback, Precision};
 
@@ -190,9 +191,11 @@ pub unsafe extern "C" fn clfftSetPlanCallback(
         with_plan(plan, |plan| {
             // SAFETY: the C contract.
             let (name, source) = unsafe { (text(name, "name")?, text(source, "source")?) };
-            if !matches!(callbackType, PRECALLBACK | POSTCALLBACK) {
-                return Err(unknown(callbackType, "clfftCallbackType"));
-            }
+            let kind = match callbackType {
+                PRECALLBACK => CallbackKind::Pre,
+                POSTCALLBACK => CallbackKind::Post,
+                _ => return Err(unknown(callbackType, "clfftCallbackType")),
+            };
             match numUserData {
                 ..0 => return Err(Error::bad_value("numUserData is negative")),
                 2.. => return Err(Error::not_implemented("a callback takes one user buffer")),
@@ -203,7 +206,7 @@ pub unsafe extern "C" fn clfftSetPlanCallback(
             // SAFETY: the C contract. Programs pass a buffer with a count of 0, and it is used.
             unsafe {
                 let data = userData.as_ref().copied().unwrap_or_default();
-                plan.set_callback(callbackType == POSTCALLBACK, callback, data)
+                plan.set_callback(kind, callback, data)
             }
         })
     })

@@ -1,6 +1,7 @@
 //! Gives plans that do the same work the same problem, so that they share kernels.
 
-use super::{Axis, Format, Kind, Repeat};
+use super::draft::Format;
+use super::{Axis, Kind, Repeat};
 
 pub fn canonical_axes(axes: Vec<Axis>, kind: &Kind, input: Format) -> Vec<Axis> {
     let halved = !matches!(input, Format::Complex { .. });

@@ -101,8 +101,9 @@ pub struct Draft {
     forward_scale: f64,
     /// `None` until the caller sets it.
     backward_scale: Option<f64>,
-    /// One over the points of the plan as it was created, whatever its lengths are now.
-    default_backward_scale: f64,
+    /// clFFT's default backward scale: one over the points of the plan as it was created, whatever
+    /// its lengths are now. `None` once the plan has a geometry that clFFT could not give it.
+    created_scale: Option<f64>,
 }
 
 impl Draft {
@@ -128,7 +129,7 @@ impl Draft {
             scratch_cap: None,
             forward_scale: 1.0,
             backward_scale: None,
-            default_backward_scale: reciprocal_of_product(lengths.iter().copied()),
+            created_scale: Some(reciprocal_of_product(lengths.iter().copied())),
             lengths,
         }
     }
@@ -149,17 +150,34 @@ impl Draft {
         self.output.strides.set(axes.iter().map(|axis| axis.out_stride));
         self.batch = batches.first().copied().unwrap_or(Repeat::ONCE);
         self.more_batches = batches.iter().skip(1).copied().collect();
-        self.default_backward_scale = reciprocal_of_product(self.lengths.iter().copied());
+        self.created_scale = None;
     }
 
     pub fn scale(&self, direction: Direction) -> f64 {
-        match (direction, self.backward_scale, &self.operation) {
-            (Direction::Forward, ..) => self.forward_scale,
-            (_, Some(scale), _) => scale,
-            (_, None, Operation::Trig(kinds)) => reciprocal_of_product(
+        match direction {
+            Direction::Forward => self.forward_scale,
+            Direction::Backward => {
+                self.backward_scale.unwrap_or_else(|| self.default_backward_scale())
+            }
+        }
+    }
+
+    /// It undoes the forward transform at the present lengths, unless the plan is one that clFFT
+    /// could have made.
+    fn default_backward_scale(&self) -> f64 {
+        let is_plain = |side: &DraftSide| side.stored.is_none() && !side.half;
+        match (&self.operation, self.created_scale) {
+            (Operation::Fourier, Some(scale))
+                if is_plain(&self.input) && is_plain(&self.output) =>
+            {
+                scale
+            }
+            (Operation::Fourier | Operation::Convolution { .. }, _) => {
+                reciprocal_of_product(self.lengths.iter().copied())
+            }
+            (Operation::Trig(kinds), _) => reciprocal_of_product(
                 kinds.iter().zip(&self.lengths).map(|(kind, &n)| kind.period(n)),
             ),
-            (_, None, _) => self.default_backward_scale,
         }
     }
 

@@ -4,6 +4,7 @@ mod canonical;
 mod draft;
 mod overlap;
 mod placement;
+mod regions;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,7 @@ mod transform;
 use std::sync::Arc;
 
 pub use draft::{Direction, Draft, DraftSide, Format, MAX_AXES, Operation, Strides};
-pub use placement::{Region, Regions};
+pub use regions::{Region, Regions};
 pub use transform::{CALLBACK_LIMIT, Footprint, SIZE_LIMIT, Transform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -25,11 +25,11 @@ pub fn collides(runs: impl IntoIterator<Item = Run>, width: u64) -> Option<bool>
     runs.sort_by_key(|run| std::cmp::Reverse(run.pitch));
     let slack = |axis: usize| Some((reach(runs[axis + 1..].iter().copied())? + width - 1) as i64);
     let slack = (0..runs.len()).map(slack).collect::<Option<_>>()?;
-    Search { runs, slack, steps_left: SEARCH_STEPS }.closes(0, None)
+    CollisionSearch { runs, slack, steps_left: SEARCH_STEPS }.closes(0, None)
 }
 
 /// Looks for index differences, not all zero, whose offsets cancel.
-struct Search {
+struct CollisionSearch {
     /// Widest pitch first.
     runs: Vec<Run>,
     /// The largest gap that the runs after each one could close.
@@ -37,7 +37,7 @@ struct Search {
     steps_left: u64,
 }
 
-impl Search {
+impl CollisionSearch {
     /// `gap` is the offset so far, or `None` while every difference has been zero.
     fn closes(&mut self, axis: usize, gap: Option<i64>) -> Option<bool> {
         let Some(run) = self.runs.get(axis) else { return Some(gap.is_some()) };

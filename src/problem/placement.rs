@@ -1,11 +1,9 @@
-//! Decides how the input and the output share memory.
-
-use std::ops::Range;
+//! Decides how an input and an output that start at the same byte share memory.
 
 use num_integer::gcd;
 
 use super::overlap::{Run, collides};
-use super::{Footprint, Kind, Layout, Placement, Precision, Problem, Side, Transform};
+use super::{Kind, Layout, Placement, Precision, Problem, Side};
 
 impl Layout {
     /// In one buffer.
@@ -81,58 +79,4 @@ fn union(input: &[Run], output: &[Run], bytes: [u64; 2]) -> Option<Vec<Run>> {
         (from == to || a.n == 1 || b.n == 1).then_some(Run { n: a.n.max(b.n), pitch })
     };
     input.iter().zip(output).map(both).collect()
-}
-
-/// The part of an allocation that a side may touch through one of its buffers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Region {
-    /// Any number that tells allocations apart.
-    pub allocation: usize,
-    /// The byte at which the side's first element starts.
-    pub start: u64,
-    pub bytes: Range<u64>,
-}
-
-impl Region {
-    pub fn meets(&self, other: &Self) -> bool {
-        self.allocation == other.allocation
-            && self.bytes.start < other.bytes.end
-            && other.bytes.start < self.bytes.end
-    }
-
-    pub fn starts_with(&self, other: &Self) -> bool {
-        (self.allocation, self.start) == (other.allocation, other.start)
-    }
-}
-
-/// One for each buffer that a side has.
-pub type Regions = [Option<Region>; 2];
-
-impl Footprint {
-    /// For a buffer that is the `buffer` bytes of `allocation`, and an `offset` that fits in it.
-    pub fn region(&self, allocation: usize, buffer: Range<u64>, offset: u64) -> Region {
-        let start = buffer.start + offset * self.element_bytes;
-        let addressed = start..start + self.elements * self.element_bytes;
-        Region { allocation, start, bytes: if self.has_callback { buffer } else { addressed } }
-    }
-}
-
-impl Transform {
-    /// The placement of an out-of-place plan on these buffers.
-    pub fn placement_on(&self, input: &Regions, output: &Regions) -> Placement {
-        let meets_output = |from: &Region| output.iter().flatten().any(|to| from.meets(to));
-        let coincide = |pair: (&Option<Region>, &Option<Region>)| match pair {
-            (Some(from), Some(to)) => from.starts_with(to),
-            (from, to) => from == to,
-        };
-        // A callback may put its elements anywhere in its buffer.
-        let known = !self.input.has_callback && !self.output.has_callback;
-        if !input.iter().flatten().any(meets_output) {
-            Placement::Apart
-        } else if known && input.iter().zip(output).all(coincide) {
-            self.coinciding
-        } else {
-            Placement::Overlapping
-        }
-    }
 }

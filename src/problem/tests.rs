@@ -251,3 +251,14 @@ fn a_backward_trig_plan_runs_the_inverse_kinds_and_normalises() {
         assert_eq!(refusal(&draft), ErrorKind::InvalidPlan);
     }
 }
+
+#[test]
+fn planes_may_lie_in_each_others_gaps() {
+    let planar = [Format::Complex { planar: true }; 2];
+    let rows = checked(&draft(planar, &[[16, 1, 1]], &[[4, 32, 32]]));
+    let collide = |apart: u64| {
+        let plane = |start| Some(rows.output.region(1, start..4096, 0));
+        rows.planes_collide(&[plane(0), plane(4 * apart)])
+    };
+    assert_eq!([0, 15, 16, 17, 32, 112].map(collide), [true, true, false, true, true, false]);
+}

@@ -1,8 +1,9 @@
 //! A draft that has passed every check that needs no device.
 
 use super::canonical::{canonical_axes, canonical_repeats};
+use super::draft::{Direction, Draft, DraftSide, Format, Operation};
 use super::overlap::{Run, collides, reach};
-use super::*;
+use super::{Axis, CallbackScope, Kind, Layout, Placement, Precision, Problem, Repeat, Side};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The points of a whole batch, and each element's index, must be less than this.
@@ -75,7 +76,7 @@ impl Draft {
         let repeats: Vec<_> = repeats.collect();
         self.check_size(&axes, &repeats)?;
         if self.in_place {
-            self.check_in_place(&axes, &repeats)?;
+            self.check_in_place(&axes)?;
         }
         if self.transposed {
             self.transpose(&mut axes)?;
@@ -130,7 +131,7 @@ impl Draft {
     fn along(&self, side: &DraftSide, axis: usize, name: &str) -> Result<(u64, Option<u64>)> {
         let whole = whole_length(side.format, axis, self.lengths[axis]);
         let held = match &side.stored {
-            Some(stored) => self.one_for_each_axis(stored, "padded or cropped lengths")?[axis],
+            Some(stored) => self.one_for_each_axis(stored, &format!("{name} lengths"))?[axis],
             None => whole,
         };
         if held > whole {
@@ -184,20 +185,27 @@ impl Draft {
         Ok(())
     }
 
-    fn check_in_place(&self, axes: &[Axis], repeats: &[Repeat]) -> Result<()> {
+    fn check_in_place(&self, axes: &[Axis]) -> Result<()> {
         let formats = [self.input.format, self.output.format];
-        let problem = if formats.contains(&Format::Hermitian { planar: true }) {
-            "a Hermitian planar transform cannot be in place"
+        let mut batches = [&self.batch].into_iter().chain(&self.more_batches);
+        let conflict = if formats.contains(&Format::Hermitian { planar: true }) {
+            "a Hermitian planar transform cannot be in place".into()
         } else if formats.contains(&Format::Hermitian { planar: false }) {
             return Ok(());
-        } else if axes.iter().any(|axis| axis.in_stride != axis.out_stride) {
-            "in place, the input and output strides must be equal"
-        } else if repeats.iter().any(|repeat| repeat.in_stride != repeat.out_stride) {
-            "in place, the input and output distances must be equal"
+        } else if let Some(axis) = axes.iter().position(|axis| axis.in_stride != axis.out_stride) {
+            format!("in place, the input and output strides of axis {axis} must be equal")
         } else {
-            return Ok(());
+            match batches.position(|batch| batch.n > 1 && batch.in_stride != batch.out_stride) {
+                None => return Ok(()),
+                Some(0) => "in place, the input and output distances must be equal".into(),
+                Some(axis) => {
+                    format!(
+                        "in place, the input and output strides of batch axis {axis} must be equal"
+                    )
+                }
+            }
         };
-        Err(Error::invalid_plan(problem))
+        Err(Error::invalid_plan(conflict))
     }
 
     /// A transposed result is only another pair of output strides.
@@ -232,8 +240,10 @@ impl Draft {
             (&Operation::Convolution { correlate }, _) => Kind::Convolution { correlate },
             (Operation::Trig(kinds), _) => {
                 let kinds = self.one_for_each_axis(kinds, "cosine or sine kinds")?;
-                if kinds.iter().zip(&self.lengths).any(|(kind, &n)| kind.period(n) == 0) {
-                    return Err(Error::invalid_plan("a DCT-I needs a length of at least 2"));
+                let mut periods = kinds.iter().zip(&self.lengths).map(|(kind, &n)| kind.period(n));
+                if let Some(axis) = periods.position(|period| period == 0) {
+                    let message = format!("the DCT-I of axis {axis} needs a length of at least 2");
+                    return Err(Error::invalid_plan(message));
                 }
                 Kind::Trig(kinds.to_vec())
             }

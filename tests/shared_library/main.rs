@@ -59,7 +59,7 @@ fn it_has_the_soname_of_clfft() {
 #[test]
 fn it_exports_what_the_headers_declare_and_nothing_else() {
     let mut expected = declared_in("include/clFFT.h");
-    expected.insert("clfftLocalMemSize".into());
+    expected.extend(["clfftInitSetupData".into(), "clfftLocalMemSize".into()]);
     assert_eq!(expected.len(), 35);
     expected.extend(declared_in("include/clFFT_ext.h"));
     let symbols = output_of(Command::new("nm").args(["-D", "--defined-only"]).arg(library()));
@@ -75,4 +75,9 @@ fn the_examples_of_the_manual_give_right_results() {
 #[test]
 fn senseless_extensions_are_refused_with_a_reason() {
     run_c("refusals");
+}
+
+#[test]
+fn the_default_scale_of_an_extended_plan_follows_its_lengths() {
+    run_c("default_scale");
 }

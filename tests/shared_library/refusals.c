@@ -1,5 +1,4 @@
-/* What docs/extensions.md says is refused: each with its status and a message that names the cause.
- * Nothing here compiles a kernel. */
+/* What docs/extensions.md says is refused: each with its status and a message that names the cause. */
 
 #include "rig.h"
 
@@ -62,7 +61,7 @@ static void cosines(void)
 
     new_plan(1);
     OK(clfftExtSetPlanTrig(plan, 1, dct1));
-    REFUSED(bake(), CLFFT_INVALID_PLAN, "at least 2");
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "axis 0 needs a length of at least 2");
 }
 
 static clfftStatus convolve(clfftLayout layout, cl_mem spectrum)
@@ -110,6 +109,62 @@ static void geometry(void)
     REFUSED(run_at(data, 0xfffffff9, 0xfffffff9), CLFFT_NOTIMPLEMENTED, "2^32");
 }
 
+static void axes_by_name(void)
+{
+    clfftExtAxis axes[] = {{8, 1, 1}, {2, 8, 8}}, empty[] = {{2, 16, 16}, {0, 32, 32}};
+    clfftExtAxis uneven[] = {{1, 5, 6}, {2, 16, 32}};
+    size_t held[] = {4, 0};
+    new_plan(8);
+#define GEOMETRY(axes, batches) clfftExtSetPlanGeometry(plan, 2, axes, 2, batches)
+    REFUSED(GEOMETRY(empty, axes), CLFFT_INVALID_ARG_VALUE, "the length of axis 1 is 0");
+    REFUSED(GEOMETRY(axes, empty), CLFFT_INVALID_ARG_VALUE, "the length of batch axis 1 is 0");
+    REFUSED(clfftExtSetPlanGeometry(plan, 1, axes, 9, axes), CLFFT_NOTIMPLEMENTED, "of batch axes is 9");
+    REFUSED(clfftExtSetPlanPadding(plan, 2, held, NULL), CLFFT_INVALID_ARG_VALUE, "input length of axis 1");
+    REFUSED(clfftExtSetPlanPadding(plan, 2, NULL, held), CLFFT_INVALID_ARG_VALUE, "output length of axis 1");
+    OK(GEOMETRY(uneven, axes));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "strides of axis 1 must");
+    OK(GEOMETRY(axes, uneven));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "strides of batch axis 1 must");
+}
+
+static cl_mem new_image(void)
+{
+    cl_image_format format = {CL_RGBA, CL_FLOAT};
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 64, .image_height = 64};
+    cl_mem image = clCreateImage(context, CL_MEM_READ_WRITE, &format, &shape, NULL, NULL);
+    CHECK(image);
+    return image;
+}
+
+static clfftStatus run_on(cl_mem *inputs, cl_mem *outputs, cl_mem scratch)
+{
+    return clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, &queue, 0, NULL, NULL, inputs, outputs, scratch);
+}
+
+static void images(void)
+{
+#define NO_IMAGE(call, role) REFUSED(call, CLFFT_INVALID_MEM_OBJECT, "the " role " is an image")
+    cl_mem image = new_image(), data = upload(NULL, 1024);
+    cl_mem planes[] = {upload(NULL, 64), upload(NULL, 64)}, mixed[] = {data, image};
+    new_plan(8);
+    NO_IMAGE(run_on(&image, NULL, NULL), "input");
+    NO_IMAGE(convolve(CLFFT_REAL, image), "spectrum");
+    NO_IMAGE(clfftSetPlanCallback(plan, "f", "", 0, PRECALLBACK, &image, 1), "user data");
+    OK(clfftSetResultLocation(plan, CLFFT_OUTOFPLACE));
+    NO_IMAGE(run_on(&data, &image, NULL), "output");
+    OK(clfftSetLayout(plan, CLFFT_COMPLEX_PLANAR, CLFFT_COMPLEX_PLANAR));
+    NO_IMAGE(run_on(mixed, planes, NULL), "input");
+    NO_IMAGE(run_on(planes, mixed, NULL), "output");
+    OK(add_callback(PRECALLBACK));
+    NO_IMAGE(run_on(mixed, planes, NULL), "input");
+
+    /* These rows move, and so need scratch. */
+    new_plan(4);
+    OK(clfftSetLayout(plan, CLFFT_REAL, CLFFT_HERMITIAN_INTERLEAVED));
+    OK(clfftSetPlanBatchSize(plan, 4));
+    NO_IMAGE(run_on(&data, NULL, image), "scratch");
+}
+
 static void scratch_limit(void)
 {
     /* The input and output rows do not line up, so all the data must pass through scratch. */
@@ -139,6 +194,8 @@ int main(void)
     cosines();
     convolutions();
     geometry();
+    axes_by_name();
+    images();
     scratch_limit();
     texts();
     return clfftTeardown();

@@ -9,7 +9,7 @@ use opencl3::event::{
 use crate::capi::arguments::Out;
 use crate::capi::boundary::{boundary, last_error, status_name};
 use crate::capi::registry::with_plan;
-use crate::capi::*;
+use crate::capi::types::*;
 use crate::error::Error;
 
 /// Returns the name of a status, such as "CLFFT_INVALID_PLAN", or "CLFFT_UNKNOWN_STATUS". The

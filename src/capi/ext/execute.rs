@@ -1,10 +1,10 @@
 //! Running a plan at offsets, and choosing a length for a device.
 
-use crate::capi::arguments::Out;
+use crate::capi::arguments::{self, Out};
 use crate::capi::boundary::boundary;
-use crate::capi::call::Call;
+use crate::capi::call::EnqueueCall;
 use crate::capi::registry::with_plan;
-use crate::capi::*;
+use crate::capi::types::*;
 use crate::error::Error;
 use crate::planner;
 use crate::problem::SIZE_LIMIT;
@@ -33,7 +33,7 @@ pub unsafe extern "C" fn clfftExtEnqueueTransform(
     outOffset: usize,
     scratch: cl_mem,
 ) -> clfftStatus {
-    let call = Call {
+    let call = EnqueueCall {
         direction,
         queue,
         wait_count: numWaitEvents,

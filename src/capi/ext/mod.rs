@@ -1,11 +1,11 @@
 //! The functions of `clFFT_ext.h`.
 
 mod diagnosis;
-mod enums;
 mod execute;
 mod settings;
+mod types;
 
 pub use diagnosis::*;
-pub use enums::*;
 pub use execute::*;
 pub use settings::*;
+pub use types::*;

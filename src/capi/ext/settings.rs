@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::types::*;
 use crate::capi::arguments::{Out, array, formats, nonzero, scale_direction, unknown, widen};
 use crate::capi::boundary::boundary;
 use crate::capi::registry::{getter, setter, with_plan};
-use crate::capi::*;
+use crate::capi::types::*;
 use crate::error::{Error, Result};
 use crate::problem::{Format, MAX_AXES, Operation, Repeat, Trig};
 
@@ -27,8 +28,6 @@ pub type clfftExtAxis = clfftExtAxis_;
 /// `axes`, and repeats that along 0 to 8 `batchAxes`. The axes may lie in memory in any order.
 /// `axes[0]` is the one that a real transform halves, and `batchAxes[0]` is what
 /// `clfftSetPlanBatchSize` and `clfftSetPlanDistance` change.
-///
-/// Unless the backward scale has been set, it becomes one over the product of the new lengths.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clfftExtSetPlanGeometry(
     plan: clfftPlanHandle,
@@ -38,12 +37,15 @@ pub unsafe extern "C" fn clfftExtSetPlanGeometry(
     batchAxes: *const clfftExtAxis,
 ) -> clfftStatus {
     setter("clfftExtSetPlanGeometry", plan, |draft| {
-        let count = axis_count(numAxes, 1..=MAX_AXES)?;
-        let batch_count = axis_count(numBatchAxes, 0..=MAX_AXES)?;
+        let count = axis_count(numAxes, 1..=MAX_AXES, "axes")?;
+        let batch_count = axis_count(numBatchAxes, 0..=MAX_AXES, "batch axes")?;
         // SAFETY: the C contract.
         let (axes, batches) =
             unsafe { (array(axes, count, "axes")?, array(batchAxes, batch_count, "batchAxes")?) };
-        draft.set_geometry(&repeats(axes)?, &repeats(batches)?);
+        draft.set_geometry(
+            &repeats(axes, "length of axis")?,
+            &repeats(batches, "length of batch axis")?,
+        );
         Ok(())
     })
 }
@@ -100,13 +102,13 @@ pub unsafe extern "C" fn clfftExtSetPlanConvolution(
 ) -> clfftStatus {
     boundary("clfftExtSetPlanConvolution", || {
         with_plan(plan, |plan| {
-            let correlate = match mode {
-                CLFFT_EXT_CONVOLVE => false,
-                CLFFT_EXT_CORRELATE => true,
+            let convolution = match mode {
+                CLFFT_EXT_CONVOLVE => Operation::Convolution { correlate: false },
+                CLFFT_EXT_CORRELATE => Operation::Convolution { correlate: true },
                 _ => return Err(unknown(mode, "clfftExtConvolution")),
             };
             // SAFETY: the C contract.
-            unsafe { plan.set_convolution(correlate, formats(layout, layout)?.0, spectrum) }
+            unsafe { plan.set_convolution(convolution, formats(layout, layout)?.0, spectrum) }
         })
     })
 }
@@ -124,7 +126,7 @@ pub unsafe extern "C" fn clfftExtSetPlanTrig(
 ) -> clfftStatus {
     setter("clfftExtSetPlanTrig", plan, |draft| {
         // SAFETY: the C contract.
-        let kinds = unsafe { array(kinds, axis_count(numAxes, 1..=MAX_AXES)?, "kinds") }?;
+        let kinds = unsafe { array(kinds, axis_count(numAxes, 1..=MAX_AXES, "axes")?, "kinds") }?;
         draft.operation = Operation::Trig(kinds.iter().copied().map(trig).collect::<Result<_>>()?);
         (draft.input.format, draft.output.format) = (Format::Real, Format::Real);
         Ok(())
@@ -159,12 +161,16 @@ pub unsafe extern "C" fn clfftExtSetPlanPadding(
     outLengths: *const usize,
 ) -> clfftStatus {
     setter("clfftExtSetPlanPadding", plan, |draft| {
-        for (side, lengths) in [(&mut draft.input, inLengths), (&mut draft.output, outLengths)] {
+        for (side, lengths, what) in [
+            (&mut draft.input, inLengths, "input length of axis"),
+            (&mut draft.output, outLengths, "output length of axis"),
+        ] {
             side.stored = None;
             if !lengths.is_null() {
                 // SAFETY: the C contract.
-                let lengths = unsafe { array(lengths, axis_count(numAxes, 1..=MAX_AXES)?, "") }?;
-                side.stored = Some(nonzero(widen(lengths))?);
+                let lengths =
+                    unsafe { array(lengths, axis_count(numAxes, 1..=MAX_AXES, "axes")?, "") }?;
+                side.stored = Some(nonzero(widen(lengths), what)?);
             }
         }
         Ok(())
@@ -192,16 +198,16 @@ pub extern "C" fn clfftExtSetPlanStorage(
     })
 }
 
-fn axis_count(count: cl_uint, allowed: RangeInclusive<usize>) -> Result<usize> {
+fn axis_count(count: cl_uint, allowed: RangeInclusive<usize>, what: &str) -> Result<usize> {
     if allowed.contains(&(count as usize)) {
         return Ok(count as usize);
     }
     let (least, most) = allowed.into_inner();
-    Err(Error::not_implemented(format!("the number of axes is {count}, not {least} to {most}")))
+    Err(Error::not_implemented(format!("the number of {what} is {count}, not {least} to {most}")))
 }
 
-fn repeats(axes: &[clfftExtAxis]) -> Result<Vec<Repeat>> {
-    nonzero(axes.iter().map(|axis| axis.length as u64).collect())?;
+fn repeats(axes: &[clfftExtAxis], what: &str) -> Result<Vec<Repeat>> {
+    nonzero(axes.iter().map(|axis| axis.length as u64).collect(), what)?;
     let repeat = |axis: &clfftExtAxis| Repeat {
         n: axis.length as u64,
         in_stride: axis.inStride as u64,

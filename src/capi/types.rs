@@ -1,4 +1,11 @@
-//! The enumerations of `clFFT.h`.
+//! The enumerations and the plan handle of `clFFT.h`.
+
+pub use opencl3::types::{
+    cl_command_queue, cl_context, cl_double, cl_event, cl_float, cl_mem, cl_uint, cl_ulong,
+};
+
+/// Names a plan. It is never 0, and never names another plan after its own is destroyed.
+pub type clfftPlanHandle = usize;
 
 c_enums! {
 /// What every function returns. Negative values are OpenCL's own codes, and an OpenCL code that is
