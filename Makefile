@@ -135,9 +135,10 @@ test-arm: arm ## run the examples and random plans (PLANS_COUNT=12) for aarch64,
 	@scripts/need.sh qemu
 	scripts/cross.sh arm tests/platforms/arm.sh
 
-test-clients-quick: stage ## run Debian's clFFT-client, gpyfft and ufo on this library
+test-clients-quick: stage ## run Debian's clFFT-client, gpyfft and ufo on this library, and our headers on clFFT
 	@scripts/need.sh driver clients
 	tests/clients/programs.sh $(STAGE)/lib
+	capi-tests/run.sh --mixed
 
 test-clients: test-clients-quick ## the same, then clFFT's own suite (SAMPLE=300, SEED=1)
 	@scripts/need.sh c++ fftw suite

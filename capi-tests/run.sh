@@ -3,6 +3,7 @@
 #
 #   capi-tests/run.sh [--valgrind] PREFIX [PATTERN]    the library installed under PREFIX
 #   capi-tests/run.sh --debian [PATTERN]               Debian's clFFT, fetched into build/
+#   capi-tests/run.sh --mixed [PATTERN]                our headers with Debian's library
 #
 # The tests in common/ pass on both libraries. Those in differences/ state what we do otherwise,
 # and run on Debian's only if PATTERN, a regular expression for GROUP/NAME, asks for them.
@@ -20,7 +21,7 @@ if [[ ${1:-} == --valgrind ]]; then
     RUNNER+=" --errors-for-leak-kinds=definite --num-callers=40 --suppressions=valgrind.supp"
 fi
 
-if [[ ${1:?usage: run.sh [--valgrind] PREFIX|--debian [PATTERN]} == --debian ]]; then
+if [[ ${1:?usage: run.sh [--valgrind] PREFIX|--debian|--mixed [PATTERN]} =~ ^--(debian|mixed)$ ]]; then
     debian=$here/../build/debian
     if [[ ! -f $debian/usr/include/clFFT.h ]]; then
         mkdir -p "$debian"
@@ -31,6 +32,11 @@ if [[ ${1:?usage: run.sh [--valgrind] PREFIX|--debian [PATTERN]} == --debian ]];
     # Its headers hold inline functions that link only when they are inlined.
     flags=(-O2 -isystem "$debian/usr/include")
     pattern=${2:-^common/}
+    if [[ $1 == --mixed ]]; then
+        # Every test is linked, with nothing inlined, and a few are run.
+        flags=(-O0 -I "$here/../include")
+        pattern=${2:-^common/(the_amd_names_work|setup_takes_anything|a_plan_passes_between)}
+    fi
 else
     lib=$(cd "$1/lib" && pwd)
     flags=(-O0 -I "$1/include")
