@@ -282,3 +282,17 @@ fn no_driver_is_an_error_with_a_remedy() {
     let ran = clfft(folder.path(), "devices", &no_drivers);
     assert!(!ran.passed && ran.err.contains("apt install pocl-opencl-icd"), "{}", ran.err);
 }
+
+#[test]
+fn what_tune_writes_is_fitted_with_no_device() {
+    let folder = TempDir::new().unwrap();
+    let (here, as_gpu) = (folder.path(), [("CLFFT_LIMITS", "mapping=gpu,group=32")]);
+    let tuned = clfft(here, "tune c2c:f32:8:1KiB c2c:f32:12:5 -n 2 -j 1 --csv run.csv", &as_gpu);
+    assert!(tuned.passed, "{}", tuned.err);
+
+    let no_device = [("OCL_ICD_VENDORS", "/nonexistent"), ("OCL_ICD_FILENAMES", "")];
+    let fitted = clfft(here, "fit run.csv --rates card.rs", &no_device);
+    assert!(fitted.passed, "{}", fitted.err);
+    assert!(fitted.out.starts_with("4 samples of ") && fitted.out.contains("with 0 left out"));
+    assert!(fs::read_to_string(here.join("card.rs")).unwrap().contains("    memory_rate: "));
+}

@@ -13,6 +13,7 @@ pub enum Mapping {
 
 /// What a vendor offers beyond OpenCL 1.2. The default is none of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Extras {
     /// A statically sized local array may be this large, though the device reports less.
     pub large_local_bytes: Option<u64>,

@@ -7,6 +7,7 @@ use crate::opencl::{Device, failed};
 
 /// A device's answers, before anything is made of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Facts {
     pub name: String,
     pub vendor_id: u32,

@@ -14,7 +14,7 @@ pub(super) fn from_environment(mut envelope: Envelope) -> Result<Envelope> {
     narrow(envelope, &env::var_os("CLFFT_LIMITS").unwrap_or_default().to_string_lossy())
 }
 
-fn narrow(mut envelope: Envelope, limits: &str) -> Result<Envelope> {
+pub(super) fn narrow(mut envelope: Envelope, limits: &str) -> Result<Envelope> {
     for limit in limits.split(',').map(str::trim).filter(|limit| !limit.is_empty()) {
         apply(&mut envelope, limit).ok_or_else(|| {
             let message = format!(

@@ -20,6 +20,11 @@ impl Facts {
     pub fn envelope(&self) -> Result<Envelope> {
         limits::from_environment(vendors::envelope(self))
     }
+
+    /// The same, narrowed by `limits` in place of any variable.
+    pub fn envelope_within(&self, limits: &str) -> Result<Envelope> {
+        limits::narrow(vendors::envelope(self), limits)
+    }
 }
 
 impl Device {

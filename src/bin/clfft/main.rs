@@ -8,6 +8,7 @@ mod contender;
 mod device;
 mod engine;
 mod explain;
+mod fit;
 mod measure;
 mod output;
 mod peers;
@@ -16,6 +17,8 @@ mod progress;
 mod record;
 mod reference;
 mod report;
+mod sample;
+mod sheet;
 mod signal;
 mod text;
 mod tune;
@@ -59,6 +62,8 @@ enum Subcommand {
     /// Time the kernels that the planner chooses among, as CSV for fitting its cost model
     #[command(after_help = CASE_HELP)]
     Tune(tune::TuneArgs),
+    /// Fit the rates of the planner's model of a GPU to what `tune` wrote
+    Fit(fit::FitArgs),
     #[command(hide = true)]
     BenchWorker(bench::server::ServerArgs),
     #[command(hide = true)]
@@ -76,6 +81,7 @@ fn main() -> ExitCode {
         Subcommand::Peers(args) => peers::run(&args),
         Subcommand::Report(args) => report::run(&args, out),
         Subcommand::Tune(args) => tune::run(&args, out),
+        Subcommand::Fit(args) => fit::run(&args, out),
         Subcommand::BenchWorker(args) => bench::server::serve(&args),
         Subcommand::TuneWorker(device) => tune::serve(&device),
     };

@@ -8,13 +8,16 @@ use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
 
 use crate::case::list;
-use crate::{record, text};
+use crate::{fit, record, sample, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     Results,
     Chart,
     KernelTimes,
+    /// The same without the columns that only people read.
+    Samples,
+    Rates,
 }
 
 pub struct OutputFile {
@@ -32,6 +35,8 @@ impl Content {
         match self {
             Self::Results | Self::KernelTimes => "--csv",
             Self::Chart => "--svg",
+            Self::Samples => "--compact",
+            Self::Rates => "--rates",
         }
     }
 }
@@ -76,11 +81,17 @@ pub fn vet<'a>(files: impl IntoIterator<Item = &'a OutputFile>) -> Result<()> {
 impl OutputFile {
     /// Every kind of file that the tool reads is safe by what it holds, under any of its names.
     fn ensure_replaceable(&self) -> Result<()> {
+        let gets_samples = matches!(self.content, Content::KernelTimes | Content::Samples);
         let held = match text::read(&self.path) {
             Err(_) => "something other than text",
+            Ok(text) if sample::has_header(&text) && gets_samples => return Ok(()),
+            Ok(text) if sample::has_header(&text) => "samples",
             Ok(text) if list::has_cases(&text) => "cases",
             Ok(text) if self.content != Content::Results && record::csv::has_header(&text) => {
                 "a benchmark's results"
+            }
+            Ok(text) if self.content == Content::Rates && !fit::rates::is_source(&text) => {
+                "something other than rates"
             }
             Ok(_) => return Ok(()),
         };

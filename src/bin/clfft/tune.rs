@@ -1,5 +1,5 @@
 //! The `tune` command: times the kernels that the planner could have chosen, beside what its cost
-//! model predicts for them. The models' constants are fitted to this output.
+//! model predicts for them. These are the samples that `fit` reads.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -14,9 +14,9 @@ use clFFT::schedule::Schedule;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
 
-use crate::case::Case;
 use crate::case::selection::Selection;
 use crate::case::workload::Workload;
+use crate::case::{Batch, Case};
 use crate::device::DeviceChoice;
 use crate::engine::clfft::Clfft;
 use crate::engine::opencl::OpenCl;
@@ -24,6 +24,8 @@ use crate::engine::{Engine, Memory, Runnable, TransformDirection, WorkloadBuffer
 use crate::measure::Runner;
 use crate::output::{self, Content};
 use crate::pool::{PoolArgs, Worker, WorkerPool, protocol, side_by_side};
+use crate::sample::Answers;
+use crate::sheet;
 
 /// Choices of each launch that the sample is drawn from.
 const CHOICES: usize = 64;
@@ -68,18 +70,21 @@ enum TuneRequest {
     Release,
 }
 
-/// A line of the CSV.
+/// A line of the CSV: the fields of a `Sample`, and then some for people to read.
 #[derive(Serialize, Deserialize)]
 struct KernelTime {
     case: Case,
+    recipe: String,
+    kernel: usize,
+    us: String,
+    device: String,
+    answers: String,
+    /// Why it has no time.
+    note: String,
     ranks: String,
     cycles: String,
-    us: String,
     launch: String,
     profiles: String,
-    recipe: String,
-    /// Which of the recipe's kernels it is, from 1.
-    kernel: usize,
 }
 
 /// A schedule of one launch, and the ranks of the whole schedules that have it.
@@ -150,6 +155,7 @@ pub fn run(args: &TuneArgs, out: &mut dyn Write) -> Result<()> {
         obstacle.inspect(|why| eprintln!("{} skipped: {why}", entry.case)).is_none()
     });
 
+    let answers = Answers::of(&device)?;
     let pool = WorkerPool::new(&args.pool, &device);
     let hire = |_| pool.worker("tune-worker");
     let mut workers = (0..pool.size).map(hire).collect::<Result<Vec<Worker>, _>>()?;
@@ -166,12 +172,12 @@ pub fn run(args: &TuneArgs, out: &mut dyn Write) -> Result<()> {
         portions(index).for_each(|portion| drop(worker.ask::<()>(&TuneRequest::Compile(portion))));
     });
 
-    let (mut table, mut failures) = (csv::Writer::from_writer(Vec::new()), 0);
+    let (mut table, mut failures) = (Vec::new(), 0);
     for (index, worker) in workers.iter_mut().enumerate() {
         for portion in portions(index) {
             let (case, least) = (portion.case.clone(), Duration::from_millis(args.millis));
             match worker.ask::<Vec<KernelTime>>(&TuneRequest::Time(portion, least)) {
-                Ok(times) => times.iter().try_for_each(|time| table.serialize(time))?,
+                Ok(times) => table.extend(times),
                 Err(failure) => {
                     eprintln!("{case} {}: {}", failure.status, failure.why);
                     failures += 1;
@@ -181,7 +187,12 @@ pub fn run(args: &TuneArgs, out: &mut dyn Write) -> Result<()> {
         // A worker that dies of this has released its buffers too.
         let _ = worker.ask::<()>(&TuneRequest::Release);
     }
-    let table = table.into_inner()?;
+    let label = answers.label();
+    table.iter_mut().for_each(|time| time.device.clone_from(&label));
+    if let Some(first) = table.first_mut() {
+        first.answers = answers.text();
+    }
+    let table = sheet::write(&table)?;
     match file {
         Some(file) => file.write(|| Ok(table))?,
         None => out.write_all(&table)?,
@@ -250,10 +261,13 @@ impl Tuner {
                 Runner::new(&workload, &self.library.opencl, &mut kernel)?.time(least)
             });
             KernelTime {
-                case: workload.case.clone(),
+                case: Case { batch: Batch::Count(workload.batch), ..workload.case.clone() },
+                device: String::new(),
+                answers: String::new(),
                 ranks: format!("{:?}", trial.ranks),
                 cycles: format!("{:.0}", trial.cycles),
-                us: timing.map_or_else(|why| format!("{why:#}"), |t| format!("{:.2}", t.time_us)),
+                us: timing.as_ref().map(|t| format!("{:.2}", t.time_us)).unwrap_or_default(),
+                note: timing.err().map(|why| format!("{why:#}")).unwrap_or_default(),
                 launch: trial.schedule.to_string().replace('\n', ";"),
                 profiles: format!("{:?}", trial.profiles),
                 recipe: trial.recipe.to_string(),

@@ -3,6 +3,7 @@
 
 mod text;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::factoring::{Factoring, Sorting};
@@ -16,6 +17,14 @@ pub struct Recipe {
     /// As `Schedule::sliced_axis`.
     pub sliced_axis: usize,
     pub kernels: Vec<KernelRecipe>,
+}
+
+impl Recipe {
+    /// The passes that one of its kernels makes.
+    pub fn passes_of(&self, kernel: usize) -> Range<usize> {
+        let first = self.kernels[..kernel].iter().map(KernelRecipe::pass_count).sum();
+        first..first + self.kernels[kernel].pass_count()
+    }
 }
 
 /// How the data rests between passes.

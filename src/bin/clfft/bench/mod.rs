@@ -18,8 +18,9 @@ use crate::contender::Contender;
 use crate::device::{DeviceChoice, ListedDevice};
 use crate::output::{self, Content};
 use crate::pool::{PoolArgs, WorkerPool};
-use crate::record::{Record, csv};
+use crate::record::Record;
 use crate::report;
+use crate::sheet;
 use assignment::Assignment;
 use roster::Roster;
 use server::Goal;
@@ -121,7 +122,7 @@ pub fn run(args: &BenchArgs, out: &mut dyn Write) -> Result<()> {
     let records: Vec<Record> =
         assignments.into_iter().map(|assignment| assignment.record).collect();
     // Each form is tried even if another fails, since the figures may have taken long to get.
-    let saved = results.map_or(Ok(()), |file| file.write(|| csv::write(&records)));
+    let saved = results.map_or(Ok(()), |file| file.write(|| sheet::write(&records)));
     saved.and(report::publish(&records, chart.as_ref(), out))?;
     let failed = records.iter().any(Record::is_our_failure);
     ensure!(!failed, "this library did not pass every case; the notes above say why");

@@ -3,6 +3,7 @@
 mod fresh;
 pub mod list;
 mod mix;
+mod problem;
 pub mod selection;
 pub mod suite;
 pub mod trig;

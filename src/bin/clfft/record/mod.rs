@@ -1,7 +1,6 @@
 //! What a run finds out about one contender on one case.
 
 pub mod csv;
-mod figures;
 
 use std::fmt;
 

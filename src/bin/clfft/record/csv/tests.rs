@@ -1,4 +1,5 @@
 use super::*;
+use crate::sheet::write;
 
 /// As version 1 writes it.
 const CLEAN: &str = "\

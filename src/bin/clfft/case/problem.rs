@@ -1,0 +1,80 @@
+//! What the planner is given for a workload, worked out with no device.
+
+use anyhow::Result;
+use clFFT::problem::{
+    Callback, Draft, DraftSide, Format, Operation, Precision, Problem, Repeat, Trig,
+};
+
+use super::trig::{TrigKind, TrigType, Wave};
+use super::workload::{Parts, SideLayout, Values, Workload};
+use super::{CaseKind, CaseVariant, Scalar};
+
+impl Workload {
+    /// The problem of the plan that `engine::clfft` sets up, but that callbacks have no source.
+    pub fn problem(&self) -> Result<Problem> {
+        let Self { case, input, output, .. } = self;
+        let mut draft = Draft::new(case.lengths.clone());
+        draft.operation = match case.kind {
+            CaseKind::C2c | CaseKind::R2c | CaseKind::C2r => Operation::Fourier,
+            CaseKind::Convolution | CaseKind::RealConvolution => {
+                Operation::Convolution { correlate: false }
+            }
+            CaseKind::Trig(kind) => Operation::Trig(vec![trig(kind); case.lengths.len()]),
+        };
+        if case.scalar == Scalar::F64 {
+            draft.precision = Precision::Double;
+        }
+        draft.in_place = self.in_place;
+        draft.batch =
+            Repeat { n: self.batch, in_stride: input.distance, out_stride: output.distance };
+        self.describe(input, &mut draft.input);
+        self.describe(output, &mut draft.output);
+        draft.check_features()?;
+        Ok(draft.check(false)?.problem)
+    }
+
+    fn describe(&self, layout: &SideLayout, side: &mut DraftSide) {
+        side.format = match layout.values {
+            Values::Real => Format::Real,
+            Values::Complex(parts) => Format::Complex { planar: parts == Parts::Planar },
+            Values::Hermitian(parts) => Format::Hermitian { planar: parts == Parts::Planar },
+        };
+        side.strides.set(layout.strides.iter().copied());
+        side.stored = self.case.has(CaseVariant::ZeroPad).then(|| layout.held.clone());
+        side.half = self.case.scalar == Scalar::F16;
+        let callback = || Callback { name: "".into(), source: "".into(), local_bytes: 0 };
+        side.callback = self.case.has(CaseVariant::Callbacks).then(callback);
+    }
+}
+
+fn trig(TrigKind { wave, number }: TrigKind) -> Trig {
+    let kinds = match wave {
+        Wave::Cosine => [Trig::Dct1, Trig::Dct2, Trig::Dct3, Trig::Dct4],
+        Wave::Sine => [Trig::Dst1, Trig::Dst2, Trig::Dst3, Trig::Dst4],
+    };
+    kinds[number as usize - TrigType::I as usize]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::case::Size;
+    use crate::case::suite::SUITES;
+    use crate::device::ListedDevice;
+    use crate::engine::clfft::Clfft;
+    use crate::engine::opencl::OpenCl;
+
+    #[test]
+    fn it_is_the_problem_of_the_plan_that_is_timed() {
+        let device = ListedDevice::all().unwrap().swap_remove(0);
+        let library = Clfft::ours(OpenCl::open(device).unwrap()).unwrap();
+        for entry in SUITES.iter().flat_map(|suite| suite.entries()) {
+            let workload = Workload::new(&entry.case, Size(1 << 20));
+            let mut timed = library.draft(&workload).unwrap().problem().unwrap();
+            for callback in timed.input.callback.iter_mut().chain(&mut timed.output.callback) {
+                (callback.name, callback.source) = ("".into(), "".into());
+            }
+            assert_eq!(workload.problem().unwrap(), timed, "{}", entry.case);
+        }
+    }
+}
