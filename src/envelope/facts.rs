@@ -47,7 +47,8 @@ impl Facts {
 
 impl Device {
     pub fn facts(&self) -> Result<Facts> {
-        let trimmed = |text: String| text.trim().to_owned();
+        // The size that a driver reports may reach past the NUL, as Wine's does.
+        let trimmed = |text: String| text.split('\0').next().unwrap_or_default().trim().to_owned();
         let platform = Platform::new(self.ask(|device| device.platform())?);
         let platform_name = trimmed(platform.name().map_err(failed("clGetPlatformInfo"))?);
         let platform_version = trimmed(platform.version().map_err(failed("clGetPlatformInfo"))?);
