@@ -11,7 +11,21 @@ source tests/checks.sh
 root=$PWD
 name=$(archive_name)
 export LC_ALL=C.UTF-8 WINEPREFIX=$SYSROOT/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
-export CC=$C_COMPILER CXX=$CXX_COMPILER RUNNER=wine
+export CC=$C_COMPILER CXX=$CXX_COMPILER RUNNER=$work/wine
+
+# Wine ends threads with SIGQUIT, which PoCL's LLVM takes over with a handler that serves only once.
+# A program could then die of it as it exits, so such handlers are left out.
+cc -shared -fPIC -D_GNU_SOURCE -x c - -o "$work/keep-signals.so" <<'EOF'
+#include <dlfcn.h>
+#include <signal.h>
+int sigaction(int number, const struct sigaction *new, struct sigaction *old) {
+    __typeof__(&sigaction) real = dlsym(RTLD_NEXT, "sigaction");
+    return real(number, new && new->sa_flags & SA_RESETHAND ? 0 : new, old);
+}
+EOF
+printf '#!/bin/sh\nLD_PRELOAD=%s exec %s "$@"\n' "$work/keep-signals.so" "$(command -v wine)" >"$RUNNER"
+chmod +x "$RUNNER"
+PATH=$work:$PATH
 
 # One server for all, which ends soon after the last program.
 mkdir -p "$WINEPREFIX"
@@ -71,7 +85,8 @@ vendoring_project_builds_for_windows() {
 
 tool_checks_its_accuracy() {
     cd "$zip"
-    wine bin/clfft.exe check
+    wine bin/clfft.exe check >"$work/verdicts"
+    refused grep -i skipped "$work/verdicts"
 }
 
 run_checks \
