@@ -18,6 +18,7 @@ pub fn unusable(message: String) -> Error {
 
 /// # Safety
 /// `raw` is null or live.
+#[inline(always)]
 unsafe fn borrow_in(context: cl_context, raw: cl_mem, name: &str) -> Result<BufferRef> {
     if raw.is_null() {
         return Err(unusable(format!("the {name} buffer is NULL")));
@@ -140,10 +141,9 @@ impl<'a> SideBuffers<'a> {
         }
     }
 
-    fn present(&self) -> impl Iterator<Item = (usize, BufferRef)> {
-        let present = self.raw.into_iter().enumerate().filter(|(_, raw)| !raw.is_null());
+    fn plane(&self, part: usize) -> Option<BufferRef> {
         // SAFETY: `new` was promised that the buffers outlive `self`.
-        present.map(|(part, raw)| (part, unsafe { BufferRef::new(raw) }))
+        (!self.raw[part].is_null()).then(|| unsafe { BufferRef::new(self.raw[part]) })
     }
 
     /// A callback may leave its buffers alone, so it can be given any.
@@ -151,7 +151,8 @@ impl<'a> SideBuffers<'a> {
         if self.side.footprint.has_callback {
             return Ok(());
         }
-        for (_, buffer) in self.present() {
+        for part in 0..2 {
+            let Some(buffer) = self.plane(part) else { continue };
             if buffer.flags()? & CL_MEM_READ_ONLY != 0 {
                 return Err(unusable("the result would go to a CL_MEM_READ_ONLY buffer".into()));
             }
@@ -164,14 +165,16 @@ impl<'a> SideBuffers<'a> {
         self.side.offset * self.side.footprint.element_bytes
     }
 
+    #[inline(always)]
     pub fn regions(&self) -> Result<Regions> {
-        let mut regions = [None, None];
-        for (part, buffer) in self.present() {
-            let (allocation, start) = buffer.origin()?;
-            let whole = start..start + self.bytes[part];
-            regions[part] =
-                Some(self.side.footprint.region(allocation as usize, whole, self.side.offset));
-        }
-        Ok(regions)
+        Ok([self.region(0)?, self.region(1)?])
+    }
+
+    #[inline(always)]
+    fn region(&self, part: usize) -> Result<Option<Region>> {
+        let Some(buffer) = self.plane(part) else { return Ok(None) };
+        let (allocation, start) = buffer.origin()?;
+        let whole = start..start + self.bytes[part];
+        Ok(Some(self.side.footprint.region(allocation as usize, whole, self.side.offset)))
     }
 }
