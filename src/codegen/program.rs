@@ -1,7 +1,7 @@
 //! What the generator hands to the runtime: sources, their arguments and their launch sizes.
 
-use crate::problem::{Precision, Problem};
-use crate::schedule::Blocking;
+use crate::problem::{Precision, Problem, Sides};
+use crate::schedule::{Blocking, Part};
 use crate::tables::Table;
 
 /// Every program's one kernel has this name.
@@ -9,11 +9,11 @@ pub const ENTRY: &str = "clfft_pass";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Arg {
-    /// The caller's input buffer; 1 is the imaginary one of planar data. May be null when the
-    /// side has a callback.
-    Input(usize),
+    /// The caller's input buffer for this part of planar data; any other has only the first. May
+    /// be null when the side has a callback.
+    Input(Part),
     /// The caller's output buffer. A kernel that works in place writes to `Input` instead.
-    Output(usize),
+    Output(Part),
     /// `Program::scratch_bytes` of memory with any contents.
     Scratch,
     /// The spectrum of a convolution.
@@ -50,8 +50,8 @@ impl Arg {
 /// What changes from launch to launch, besides the buffers.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Numbers {
-    /// Of the slice's first element in the input, and in the output.
-    pub offsets: [u64; 2],
+    /// Of the slice's first element.
+    pub offsets: Sides<u64>,
     /// Transforms in the slice.
     pub count: u64,
     pub backward: bool,
@@ -75,7 +75,7 @@ impl Numbers {
             Precision::Single => (self.scale as f32).to_bits().into(),
             Precision::Double => self.scale.to_bits(),
         };
-        [self.offsets[0], self.offsets[1], 2 * self.count + u64::from(self.backward), scale]
+        [self.offsets.input, self.offsets.output, 2 * self.count + u64::from(self.backward), scale]
     }
 }
 
@@ -149,8 +149,8 @@ pub struct Program {
 /// Transforms that go through the kernels together.
 #[derive(Clone, Copy, Debug)]
 pub struct Slice {
-    /// Of the first, in the input and in the output.
-    pub offsets: [u64; 2],
+    /// Of the first.
+    pub offsets: Sides<u64>,
     pub count: u64,
 }
 
@@ -162,10 +162,11 @@ impl Program {
         let each = batch.n.div_ceil(self.slice);
         (0..each * outer().map(|axis| axis.n).product::<u64>()).map(move |number| {
             let (mut rest, first) = (number / each, number % each * self.slice);
-            let mut offsets = [first * batch.in_stride, first * batch.out_stride];
+            let mut offsets =
+                Sides { input: first * batch.in_stride, output: first * batch.out_stride };
             for axis in outer() {
-                offsets[0] += rest % axis.n * axis.in_stride;
-                offsets[1] += rest % axis.n * axis.out_stride;
+                offsets.input += rest % axis.n * axis.in_stride;
+                offsets.output += rest % axis.n * axis.out_stride;
                 rest /= axis.n;
             }
             Slice { offsets, count: self.slice.min(batch.n - first) }

@@ -6,7 +6,7 @@ use super::memory::vector_helpers;
 use super::program::{Arg, ENTRY, Grid, Kernel};
 use crate::envelope::Mapping;
 use crate::problem::{CallbackScope, Precision, Side};
-use crate::schedule::{Launch, Storage};
+use crate::schedule::Launch;
 use crate::tables::Table;
 
 const FP64: &str = "#ifdef cl_khr_fp64
@@ -18,8 +18,7 @@ const FP64: &str = "#ifdef cl_khr_fp64
 
 fn parameter_type(arg: &Arg, code: &Code) -> String {
     let (problem, scalar) = (code.problem, code.vector(1));
-    let stored =
-        |side: &Side| format!("global {} *", Storage::of(side).scalar_name(problem.precision));
+    let stored = |side: &Side| format!("global {} *", side.storage.scalar_name(problem.precision));
     match arg {
         Arg::Input(_) => stored(&problem.input),
         Arg::Output(_) => stored(&problem.output),

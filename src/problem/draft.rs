@@ -1,7 +1,7 @@
 //! What a plan's setters have stored. Sizes and strides may disagree until the plan is baked,
 //! because callers set them in any order.
 
-use super::{Callback, Layout, Precision, Repeat, Trig};
+use super::{Callback, Layout, Precision, Repeat, Storage, Trig};
 use crate::error::{Error, Result};
 
 /// Most transformed axes, and most batch axes.
@@ -79,7 +79,7 @@ pub struct DraftSide {
     pub strides: Strides,
     /// Entries held along each axis, if the input is padded or the output cropped.
     pub stored: Option<Vec<u64>>,
-    pub half: bool,
+    pub storage: Storage,
     pub callback: Option<Callback>,
 }
 
@@ -115,7 +115,8 @@ impl Draft {
         strides.set((0..lengths.len()).map(points));
         let distance = points(lengths.len());
         let format = Format::Complex { planar: false };
-        let side = DraftSide { format, strides, stored: None, half: false, callback: None };
+        let side =
+            DraftSide { format, strides, stored: None, storage: Storage::Native, callback: None };
         Self {
             operation: Operation::Fourier,
             precision: Precision::Single,
@@ -165,7 +166,7 @@ impl Draft {
     /// It undoes the forward transform at the present lengths, unless the plan is one that clFFT
     /// could have made.
     fn default_backward_scale(&self) -> f64 {
-        let is_plain = |side: &DraftSide| side.stored.is_none() && !side.half;
+        let is_plain = |side: &DraftSide| side.stored.is_none() && side.storage == Storage::Native;
         match (&self.operation, self.created_scale) {
             (Operation::Fourier, Some(scale))
                 if is_plain(&self.input) && is_plain(&self.output) =>
@@ -204,9 +205,10 @@ impl Draft {
         self.check_formats()?;
         let trig = matches!(self.operation, Operation::Trig(_));
         for side in [&self.input, &self.output] {
-            let conflict = if side.half && self.precision == Precision::Double {
+            let half = side.storage == Storage::Half;
+            let conflict = if half && self.precision == Precision::Double {
                 "half storage needs single precision"
-            } else if side.half && side.callback.is_some() {
+            } else if half && side.callback.is_some() {
                 "a side with a callback cannot have half storage: convert in the callback"
             } else if trig && side.callback.is_some() {
                 "a cosine or sine transform cannot have callbacks"

@@ -5,6 +5,7 @@ mod draft;
 mod overlap;
 mod placement;
 mod regions;
+mod storage;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 pub use draft::{Direction, Draft, DraftSide, Format, MAX_AXES, Operation, Strides};
 pub use regions::{Region, Regions};
+pub use storage::Storage;
 pub use transform::{CALLBACK_LIMIT, Footprint, SIZE_LIMIT, Transform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -139,9 +141,22 @@ pub struct Callback {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Side {
     pub layout: Layout,
-    /// Scalars are stored as IEEE halves. Single precision only, and never with a callback.
-    pub half: bool,
+    /// Native if there is a callback.
+    pub storage: Storage,
     pub callback: Option<Callback>,
+}
+
+impl Side {
+    pub fn plain(layout: Layout) -> Self {
+        Self { layout, storage: Storage::Native, callback: None }
+    }
+}
+
+/// One value for the input, and one for the output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Sides<T> {
+    pub input: T,
+    pub output: T,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

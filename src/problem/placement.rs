@@ -3,19 +3,19 @@
 use num_integer::gcd;
 
 use super::overlap::{Run, collides};
-use super::{Kind, Layout, Placement, Precision, Problem, Side};
+use super::{Kind, Layout, Placement, Precision, Problem, Side, Storage};
 
 impl Layout {
     /// In one buffer.
-    pub fn element_bytes(self, half: bool, precision: Precision) -> u64 {
-        let scalar = if half { 2 } else { precision.scalar_bytes() };
+    pub fn element_bytes(self, storage: Storage, precision: Precision) -> u64 {
+        let scalar = storage.scalar_bytes(precision);
         if self == Self::Interleaved { 2 * scalar } else { scalar }
     }
 }
 
 impl Side {
     pub fn bytes_per_element(&self, precision: Precision) -> u64 {
-        self.layout.element_bytes(self.half, precision)
+        self.layout.element_bytes(self.storage, precision)
     }
 }
 
@@ -43,7 +43,7 @@ impl Problem {
             }
             // Each element then has one address, on both sides and in every pass.
             _ => {
-                (self.input.layout, self.input.half) == (self.output.layout, self.output.half)
+                (self.input.layout, self.input.storage) == (self.output.layout, self.output.storage)
                     && union(&input, &output, [1, 1]).is_some_and(|runs| distinct(&runs))
             }
         };

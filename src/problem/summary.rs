@@ -1,6 +1,6 @@
 //! A problem in one line, for logs and plan descriptions.
 
-use super::{Kind, Layout, Placement, Precision, Problem, Side};
+use super::{Kind, Layout, Placement, Precision, Problem, Side, Storage};
 
 impl Problem {
     pub fn summary(&self) -> String {
@@ -35,7 +35,7 @@ fn side(side: &Side) -> String {
         Layout::Planar => "planar",
         Layout::Real => "real",
     };
-    let half = if side.half { "half " } else { "" };
+    let half = if side.storage == Storage::Half { "half " } else { "" };
     let callback = if side.callback.is_some() { " (callback)" } else { "" };
     format!("{half}{layout}{callback}")
 }

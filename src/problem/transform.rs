@@ -256,7 +256,7 @@ fn whole_length(format: Format, axis: usize, n: u64) -> u64 {
 }
 
 fn side(draft: &DraftSide) -> Side {
-    Side { layout: draft.format.layout(), half: draft.half, callback: draft.callback.clone() }
+    Side { layout: draft.format.layout(), storage: draft.storage, callback: draft.callback.clone() }
 }
 
 fn footprint(side: &Side, precision: Precision, runs: Vec<Run>, name: &str) -> Result<Footprint> {

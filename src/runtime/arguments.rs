@@ -33,8 +33,8 @@ impl ArgSources<'_> {
     pub fn buffer(&self, arg: &Arg, own: impl FnOnce() -> cl_mem) -> Option<Stamped<cl_mem>> {
         let (request, serial) = (self.request, self.serial);
         let (buffer, stamp) = match arg {
-            Arg::Input(part) => (request.input[*part], serial),
-            Arg::Output(part) => (request.output[*part], serial),
+            Arg::Input(part) => (request.input[*part as usize], serial),
+            Arg::Output(part) => (request.output[*part as usize], serial),
             Arg::Spectrum => (request.spectrum, serial),
             Arg::PreData => (request.pre_data, serial),
             Arg::PostData => (request.post_data, serial),

@@ -16,7 +16,7 @@ use crate::codegen::{Arg, Kernel, Numbers, Program, Slice};
 use crate::error::Result;
 use crate::log;
 use crate::opencl::{Buffer, Event};
-use crate::problem::{Direction, Problem};
+use crate::problem::{Direction, Problem, Sides};
 
 /// One kernel of a program, with what it needs and the arguments that it holds.
 pub(super) struct LoadedKernel {
@@ -217,7 +217,10 @@ impl Launcher {
         let mut slices = program.slices(problem).peekable();
         while let Some(Slice { offsets, count }) = slices.next() {
             let numbers = Numbers {
-                offsets: [request.input_offset + offsets[0], request.output_offset + offsets[1]],
+                offsets: Sides {
+                    input: request.input_offset + offsets.input,
+                    output: request.output_offset + offsets.output,
+                },
                 count,
                 backward: request.direction == Direction::Backward,
                 scale: request.scale,

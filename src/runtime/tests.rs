@@ -17,6 +17,7 @@ use crate::codegen::{Arg, Grid, Kernel, Number, Program};
 use crate::envelope::{Envelope, Extras, Facts};
 use crate::error::{Error, ErrorKind};
 use crate::problem::{Callback, CallbackScope, Direction, Precision, Problem, Repeat};
+use crate::schedule::Part;
 use crate::tables::Table;
 
 fn kernel(parameters: &str, args: &[Arg], body: &str) -> Kernel {
@@ -43,7 +44,7 @@ fn counting_program() -> Program {
         .map(|number| number.within("numbers", Precision::Single));
     let gather = kernel(
         "global uint *in, long4 numbers, global uint *scratch, global uint *counters",
-        &[Arg::Input(0), Arg::Numbers, Arg::Scratch, Arg::Counters(2)],
+        &[Arg::Input(Part::Real), Arg::Numbers, Arg::Scratch, Arg::Counters(2)],
         &format!(
             "size_t i = get_global_id(0); scratch[i] = in[{from} + 3 * i];
              if (i == 0) {{ scratch[0] += 2 * counters[0]++ - counters[1]; counters[1] += 2; }}"
@@ -51,7 +52,7 @@ fn counting_program() -> Program {
     );
     let scatter = kernel(
         "global int *out, long4 numbers, global uint *scratch",
-        &[Arg::Output(0), Arg::Numbers, Arg::Scratch],
+        &[Arg::Output(Part::Real), Arg::Numbers, Arg::Scratch],
         &format!(
             "size_t i = get_global_id(0);
              if ({count} == get_global_size(0)) out[{to} + 2 * i] = scratch[i] * {scale} * {sign};"

@@ -130,7 +130,7 @@ pub(super) fn complex_problem(
     axes: Vec<Axis>,
     repeats: Vec<Repeat>,
 ) -> Problem {
-    let side = Side { layout: Layout::Interleaved, half: false, callback: None };
+    let side = Side::plain(Layout::Interleaved);
     Problem {
         precision,
         kind: Kind::Complex,

@@ -3,25 +3,8 @@
 use super::alignment::CyclicShift;
 use super::dim::Linear;
 use super::term::Term;
-use crate::problem::{Layout, Placement, Precision, Side};
+use crate::problem::{Layout, Placement, Precision, Storage};
 use crate::tables::Table;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Storage {
-    Native,
-    Half,
-}
-
-impl Storage {
-    pub fn of(side: &Side) -> Self {
-        if side.half { Self::Half } else { Self::Native }
-    }
-
-    /// In OpenCL C.
-    pub fn scalar_name(self, precision: Precision) -> &'static str {
-        if self == Self::Half { "half" } else { precision.scalar_name() }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -75,7 +58,7 @@ impl Access {
 
     /// Bytes from one element to the next in one of its buffers.
     pub fn element_bytes(&self, precision: Precision) -> u64 {
-        self.layout.element_bytes(self.storage == Storage::Half, precision)
+        self.layout.element_bytes(self.storage, precision)
     }
 
     /// Bytes that one point takes up, wherever its parts lie.

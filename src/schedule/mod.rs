@@ -19,7 +19,7 @@ mod term;
 mod tickets;
 mod traits;
 
-pub use access::{Access, Place, Storage};
+pub use access::{Access, Place};
 pub use alignment::{Alignment, CyclicShift, EarlyStart, Misalignment};
 pub use deal::{Block, Deal, Rows};
 pub use describe::LEGEND;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clFFT::problem::{
-    Callback, Draft, DraftSide, Format, Operation, Precision, Problem, Repeat, Trig,
+    Callback, Draft, DraftSide, Format, Operation, Precision, Problem, Repeat, Storage, Trig,
 };
 use fastrand::Rng;
 
@@ -137,7 +137,7 @@ fn rearrange(rng: &mut Rng, draft: &mut Draft) {
 
 fn dress(rng: &mut Rng, side: &mut DraftSide, lengths: &[u64]) {
     match rng.u8(..10) {
-        0 => side.half = true,
+        0 => side.storage = Storage::Half,
         1 => side.stored = Some(lengths.iter().map(|n| rng.u64(1..=n.div_ceil(2))).collect()),
         2 => {
             let local_bytes = rng.choice([0, 0, 1000, 8192]).unwrap();

@@ -8,7 +8,7 @@ use crate::capi::boundary::boundary;
 use crate::capi::registry::{getter, setter, with_plan};
 use crate::capi::types::*;
 use crate::error::{Error, Result};
-use crate::problem::{Format, MAX_AXES, Operation, Repeat, Trig};
+use crate::problem::{Format, MAX_AXES, Operation, Repeat, Storage, Trig};
 
 /// Most transformed axes of a plan, and most batch axes.
 pub const CLFFT_EXT_MAX_AXES: cl_uint = 8;
@@ -188,9 +188,9 @@ pub extern "C" fn clfftExtSetPlanStorage(
 ) -> clfftStatus {
     setter("clfftExtSetPlanStorage", plan, |draft| {
         for (side, storage) in [(&mut draft.input, inStorage), (&mut draft.output, outStorage)] {
-            side.half = match storage {
-                CLFFT_EXT_NATIVE => false,
-                CLFFT_EXT_HALF => true,
+            side.storage = match storage {
+                CLFFT_EXT_NATIVE => Storage::Native,
+                CLFFT_EXT_HALF => Storage::Half,
                 _ => return Err(unknown(storage, "clfftExtStorage")),
             };
         }

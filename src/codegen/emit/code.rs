@@ -225,7 +225,6 @@ impl<'a> Code<'a> {
 
     /// The buffer that holds this part of planar data, or all of any other.
     pub fn buffer(&mut self, place: &Place, part: Part) -> Name {
-        let part = part as usize;
         let arg = match place {
             Place::Input => Arg::Input(part),
             // Each buffer argument costs the driver time at every launch.

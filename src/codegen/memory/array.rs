@@ -2,7 +2,7 @@
 
 use crate::codegen::emit::{Code, Index, Name, Space};
 use crate::envelope::Mapping;
-use crate::schedule::Storage;
+use crate::problem::Storage;
 
 /// What the cache should do with global memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use crate::codegen::emit::{Code, Index, Name};
 use crate::codegen::program::Number;
-use crate::schedule::{Access, CyclicShift, Misalignment, Part, Place, Storage};
+use crate::schedule::{Access, CyclicShift, Misalignment, Part, Place};
 
 impl Code<'_> {
     pub fn misalignment(&mut self, of: Misalignment) -> Index {
@@ -19,7 +19,7 @@ impl Code<'_> {
             (self.buffer(&Place::Output, Part::Real), self.number(Number::OutputOffset));
         // In place, the buffer has the input's type.
         let (output, precision) = (&self.problem.output, self.problem.precision);
-        let kind = format!("global {} *", Storage::of(output).scalar_name(precision));
+        let kind = format!("global {} *", output.storage.scalar_name(precision));
         let start = format!("({kind}){buffer} + {offset}");
         let bytes = output.bytes_per_element(precision);
         let parity = self.uniform(&format!("(size_t)({start}) / {bytes} % 2"), 0..=1);

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::planner::logical::{LogicalPass, LogicalStep};
 use crate::planner::recipe::Pitch;
-use crate::problem::{CallbackScope, Kind, Layout, Placement, Problem, Side};
-use crate::schedule::{Access, Dim, Ends, GPU_CACHE_LINE_BYTES, Place, Role, Storage, Term, Way};
+use crate::problem::{CallbackScope, Kind, Layout, Placement, Problem, Side, Storage};
+use crate::schedule::{Access, Dim, Ends, GPU_CACHE_LINE_BYTES, Place, Role, Term, Way};
 
 /// Scratch stops growing with the batch here.
 pub const MOST_SLICED_SCRATCH: u64 = 256 << 20;
@@ -116,7 +116,7 @@ impl<'a> Assigner<'a> {
         let shared_callback = problem.placement == Placement::InPlace
             && (problem.input.callback.is_some() || problem.output.callback.is_some());
         let side = self.side(spot);
-        let plain = !side.half && side.callback.is_none() && !shared_callback;
+        let plain = side.storage == Storage::Native && side.callback.is_none() && !shared_callback;
         plain && data.real == own.real && data.lens.iter().zip(&own.lens).all(|(a, b)| a <= b)
     }
 
@@ -131,7 +131,7 @@ impl<'a> Assigner<'a> {
             _ if problem.placement != Placement::InPlace => problem.placement == Placement::Apart,
             _ => {
                 let alike = problem.input.layout == problem.output.layout
-                    && problem.input.half == problem.output.half
+                    && problem.input.storage == problem.output.storage
                     && self.side_strides(from) == self.side_strides(to);
                 let owned = |dim: usize| pass.dims[dim].role == Role::Owned;
                 let whole_lines =
@@ -240,7 +240,7 @@ impl<'a> Assigner<'a> {
                 terms.iter_mut().zip(strides).for_each(|(term, stride)| term.stride = stride);
                 let place = if path[at] == Spot::Input { Place::Input } else { Place::Output };
                 let outermost = at == 0 || at + 1 == path.len();
-                let (layout, storage) = (side.layout, Storage::of(side));
+                let (layout, storage) = (side.layout, side.storage);
                 return Access { layout, storage, outermost, ..Access::interleaved(place, terms) };
             };
             let room = &rooms[at];

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clFFT::problem::{
-    Callback, Draft, DraftSide, Format, Operation, Precision, Problem, Repeat, Trig,
+    Callback, Draft, DraftSide, Format, Operation, Precision, Problem, Repeat, Storage, Trig,
 };
 
 use super::trig::{TrigKind, TrigType, Wave};
@@ -41,7 +41,9 @@ impl Workload {
         };
         side.strides.set(layout.strides.iter().copied());
         side.stored = self.case.has(CaseVariant::ZeroPad).then(|| layout.held.clone());
-        side.half = self.case.scalar == Scalar::F16;
+        if self.case.scalar == Scalar::F16 {
+            side.storage = Storage::Half;
+        }
         let callback = || Callback { name: "".into(), source: "".into(), local_bytes: 0 };
         side.callback = self.case.has(CaseVariant::Callbacks).then(callback);
     }
