@@ -101,6 +101,26 @@ typedef enum clfftExtTrig_ clfftExtTrig;
 typedef enum clfftExtStorage_ clfftExtStorage;
 
 /**
+ * The arrays of `clfftExtTransformHost`. Each pointer is to the array's element 0.
+ */
+struct clfftExtHostArrays_ {
+    /**
+     * The second is used only for the imaginary parts of a planar layout.
+     */
+    const void *input[2];
+    /**
+     * For an in-place plan, these are NULL or the same as `input`.
+     */
+    void *output[2];
+    /**
+     * Of a convolution. If it is NULL, the plan's buffer is used.
+     */
+    const void *spectrum;
+};
+
+typedef struct clfftExtHostArrays_ clfftExtHostArrays;
+
+/**
  * Most transformed axes of a plan, and most batch axes.
  */
 #define CLFFT_EXT_MAX_AXES 8
@@ -158,6 +178,15 @@ clfftStatus clfftExtSetPlanConvolution(clfftPlanHandle plan,
                                        clfftExtConvolution mode,
                                        clfftLayout layout,
                                        cl_mem spectrum);
+
+/**
+ * `clfftExtSetPlanConvolution` with no buffer, for a plan that is given its spectrum by each
+ * `clfftExtTransformHost`.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanHostConvolution(clfftPlanHandle plan,
+                                           clfftExtConvolution mode,
+                                           clfftLayout layout);
 
 /**
  * Makes the plan a cosine or sine transform, with one of `kinds` for each of its axes, and makes
@@ -235,6 +264,26 @@ CLFFTAPI
 clfftStatus clfftExtGetFastLength(cl_command_queue queue,
                                   size_t length,
                                   size_t *fastLength);
+
+/**
+ * Runs the plan on arrays of any size in ordinary host memory, and returns when the output is
+ * complete. It first waits for the commands in `queues`, and shares the work among their devices.
+ * The plan needs no bake, and must have no callbacks.
+ *
+ * The call uses at most `memoryLimit` bytes of each device. With 0 it uses up to half of the
+ * device's memory, and less if that cannot be had. A transform that does not fit makes several
+ * trips through the device. If one line of it does not fit, and its length has no two factors that
+ * do, the result is `CLFFT_MEM_OBJECT_ALLOCATION_FAILURE`.
+ *
+ * An input that is apart from the output keeps its contents, even after a failure.
+ */
+CLFFTAPI
+clfftStatus clfftExtTransformHost(clfftPlanHandle plan,
+                                  clfftDirection direction,
+                                  cl_uint numQueues,
+                                  const cl_command_queue *queues,
+                                  const clfftExtHostArrays *arrays,
+                                  size_t memoryLimit);
 
 /**
  * Returns the name of a status, such as "CLFFT_INVALID_PLAN", or "CLFFT_UNKNOWN_STATUS". The

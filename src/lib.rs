@@ -11,6 +11,7 @@ pub mod capi;
 pub mod codegen;
 pub mod envelope;
 pub mod error;
+pub mod host;
 pub mod log;
 #[forbid(unsafe_code)]
 pub mod numbers;
@@ -26,3 +27,5 @@ pub mod runtime;
 pub mod schedule;
 #[forbid(unsafe_code)]
 pub mod tables;
+#[forbid(unsafe_code)]
+pub mod threads;

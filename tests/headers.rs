@@ -211,7 +211,7 @@ fn headers_match_the_source_and_serve_every_standard_of_c_and_cpp() {
     let clfft = generate("CLFFT_H", CLFFT_TITLE, CLFFT_PRELUDE, &modules);
     let functions = "extern \"C\" {\n#endif /* __cplusplus */\n";
     let clfft = clfft.replace(functions, &format!("{functions}{INIT_SETUP_DATA}"));
-    let modules = ["ext/types", "ext/settings", "ext/execute", "ext/diagnosis"];
+    let modules = ["ext/types", "ext/settings", "ext/execute", "ext/host", "ext/diagnosis"];
     let ext = generate("CLFFT_EXT_H", EXT_TITLE, "\n#include \"clFFT.h\"", &modules);
     let amd = generate_amd(&clfft);
     for (name, text) in [("clFFT.h", clfft), ("clFFT_ext.h", ext), ("clAmdFft.h", amd)] {

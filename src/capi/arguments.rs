@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::problem::{Direction, Format};
 use crate::runtime::QueueInfo;
 
-fn null(name: &str) -> Error {
+pub fn null(name: &str) -> Error {
     Error::opencl(CLFFT_INVALID_HOST_PTR, format!("{name} is NULL"))
 }
 

@@ -10,7 +10,7 @@ use super::plan::Plan;
 use super::types::*;
 use crate::error::{Error, Result};
 use crate::problem::{Direction, Kind, Placement, Transform};
-use crate::runtime::{Buffer, Request};
+use crate::runtime::{Buffer, QueueInfo, Request};
 
 /// The arguments of `clfftExtEnqueueTransform`.
 pub struct EnqueueCall {
@@ -37,14 +37,12 @@ impl EnqueueCall {
         let (queue, wait) = unsafe { (plan.own_queue(self.queue)?, self.wait_list()?) };
         // SAFETY: the device of a live queue is live.
         unsafe { plan.check(queue.device) }?;
-        let direction = self.direction(plan)?;
+        let direction = direction_of(plan, self.direction)?;
         // SAFETY: the C contract.
         let (input, output) = unsafe { self.buffers(plan) }?;
         let (placement, spectrum) = arrange(plan, &input, &output)?;
         let raw = |data: &Option<Buffer>| data.as_ref().map_or(null_mut(), Buffer::raw);
-        let kind = &plan.transform().problem.kind;
         let request = Request {
-            queue,
             wait,
             wants_first_event: !self.first_event.is_null(),
             wants_last_event: !self.last_event.is_null(),
@@ -56,12 +54,7 @@ impl EnqueueCall {
             post_data: raw(&plan.post_data),
             input_offset: self.input_offset,
             output_offset: self.output_offset,
-            scale: plan.draft().scale(direction),
-            // These have their direction in the problem itself.
-            direction: match kind {
-                Kind::Trig(_) | Kind::Convolution { .. } => Direction::Forward,
-                Kind::Complex | Kind::RealToHermitian | Kind::HermitianToReal => direction,
-            },
+            ..plain_request(plan, queue, direction)
         };
         // SAFETY: the queue is of this context and device, and the buffers have been measured.
         let events =
@@ -87,17 +80,8 @@ impl EnqueueCall {
         Ok(list)
     }
 
-    fn direction(&self, plan: &Plan) -> Result<Direction> {
-        match (plan.draft().fixed_direction(), self.direction) {
-            (Some(fixed), _) => Ok(fixed),
-            (None, CLFFT_FORWARD) => Ok(Direction::Forward),
-            (None, CLFFT_BACKWARD) => Ok(Direction::Backward),
-            (None, other) => Err(unknown(other, "clfftDirection")),
-        }
-    }
-
     unsafe fn buffers<'a>(&self, plan: &'a Plan) -> Result<(SideBuffers<'a>, SideBuffers<'a>)> {
-        let Transform { input, output, output_collides, .. } = plan.transform();
+        let Transform { input, output, .. } = plan.transform();
         let outputs = if plan.draft().in_place { self.inputs } else { self.outputs };
         let input = SideOfCall { footprint: input, offset: self.input_offset, name: "input" };
         let output = SideOfCall { footprint: output, offset: self.output_offset, name: "output" };
@@ -106,14 +90,44 @@ impl EnqueueCall {
         // SAFETY: the C contract.
         let output = unsafe { SideBuffers::new(plan.context(), outputs, output, Some(&input)) }?;
         output.check_writable()?;
-        // Not refused by the bake, since clFFT lets programs bake before they set the distances.
-        if *output_collides {
-            return Err(Error::invalid_plan(
-                "the output strides and distance would store several results in one place",
-            ));
-        }
+        check_results_apart(plan.transform())?;
         Ok((input, output))
     }
+}
+
+#[inline]
+pub fn direction_of(plan: &Plan, asked: clfftDirection) -> Result<Direction> {
+    match (plan.draft().fixed_direction(), asked) {
+        (Some(fixed), _) => Ok(fixed),
+        (None, CLFFT_FORWARD) => Ok(Direction::Forward),
+        (None, CLFFT_BACKWARD) => Ok(Direction::Backward),
+        (None, other) => Err(unknown(other, "clfftDirection")),
+    }
+}
+
+/// What a checked plan brings to a request, wherever its data is.
+#[inline]
+pub fn plain_request(plan: &Plan, queue: QueueInfo, direction: Direction) -> Request<'static> {
+    Request {
+        scale: plan.draft().scale(direction),
+        // These have their direction in the problem itself.
+        direction: match plan.transform().problem.kind {
+            Kind::Trig(_) | Kind::Convolution { .. } => Direction::Forward,
+            Kind::Complex | Kind::RealToHermitian | Kind::HermitianToReal => direction,
+        },
+        ..Request::new(queue, null_mut(), null_mut())
+    }
+}
+
+/// The bake does not refuse this, since clFFT lets programs bake before they set the distances.
+#[inline]
+pub fn check_results_apart(transform: &Transform) -> Result<()> {
+    if transform.output_collides {
+        return Err(Error::invalid_plan(
+            "the output strides and distance would store several results in one place",
+        ));
+    }
+    Ok(())
 }
 
 /// How the sides share memory, and the spectrum if there is one. Refuses an output that would
@@ -142,9 +156,10 @@ fn arrange(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<(Pl
     match (transform.spectrum_bytes(), &plan.spectrum) {
         (None, _) => Ok((placement, null_mut())),
         (Some(needed), Some(spectrum)) => Ok((placement, spectrum.checked(needed, &written)?)),
-        (Some(_), None) => {
-            Err(unusable("a plan copied to another context needs a new spectrum".into()))
-        }
+        (Some(_), None) => Err(unusable(
+            "the plan needs a new spectrum: it was copied to another context, or set for host arrays"
+                .into(),
+        )),
     }
 }
 

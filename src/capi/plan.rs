@@ -6,6 +6,7 @@ use super::arguments;
 use super::buffers::{Spectrum, retain_in};
 use super::types::*;
 use crate::error::{Error, ErrorKind, Result};
+use crate::host::Routes;
 use crate::log;
 use crate::problem::{
     Callback, Direction, Draft, Format, Operation, Placement, Precision, Transform,
@@ -34,6 +35,8 @@ pub enum CallbackKind {
 struct Compiled {
     transform: Transform,
     variants: Vec<Variant>,
+    /// For calls on host arrays.
+    routes: Routes,
 }
 
 /// A plan is baked again for each device, and for each call that needs a problem of its own.
@@ -136,21 +139,24 @@ impl Plan {
         Ok(())
     }
 
+    /// With no `spectrum`, each call brings one in host memory.
+    ///
     /// # Safety
     /// `spectrum` is null or live.
     pub unsafe fn set_convolution(
         &mut self,
         convolution: Operation,
         format: Format,
-        spectrum: cl_mem,
+        spectrum: Option<cl_mem>,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
-        let spectrum = unsafe { Spectrum::new(self.context(), spectrum) }?;
+        let spectrum =
+            spectrum.map(|raw| unsafe { Spectrum::new(self.context(), raw) }).transpose()?;
         self.amend(|draft| {
             draft.operation = convolution;
             (draft.input.format, draft.output.format) = (format, format);
         })?;
-        self.spectrum = Some(spectrum);
+        self.spectrum = spectrum;
         Ok(())
     }
 
@@ -213,7 +219,8 @@ impl Plan {
             }?;
             let is_same = self.compiled.as_ref().is_some_and(|old| old.transform == transform);
             if !is_same || self.has_outside_inputs() {
-                self.compiled = Some(Compiled { transform, variants: Vec::new() });
+                self.compiled =
+                    Some(Compiled { transform, variants: Vec::new(), routes: Routes::default() });
             }
         }
         Ok(self.transform())
@@ -230,6 +237,12 @@ impl Plan {
         &self.compiled.as_ref().expect("the plan has been checked").transform
     }
 
+    /// Follows a `check`.
+    pub fn for_host(&mut self) -> (&Context, &Transform, &mut Routes) {
+        let compiled = self.compiled.as_mut().expect("the plan has been checked");
+        (&self.context, &compiled.transform, &mut compiled.routes)
+    }
+
     /// Follows a `check`, and bakes on demand.
     ///
     /// # Safety
@@ -240,7 +253,7 @@ impl Plan {
         placement: Placement,
         direction: Direction,
     ) -> Result<&Baked> {
-        let Compiled { transform, variants } =
+        let Compiled { transform, variants, .. } =
             self.compiled.as_mut().expect("the plan has been checked");
         let direction =
             if transform.depends_on_direction() { direction } else { Direction::Forward };
@@ -274,14 +287,14 @@ impl Plan {
 
     /// What an ordinary call needs, or else what the odd ones so far did.
     pub fn scratch_bytes(&self) -> Result<u64> {
-        let Compiled { transform, variants } = self.baked()?;
+        let Compiled { transform, variants, .. } = self.baked()?;
         let need =
             |v: &Variant| (v.placement == transform.problem.placement, v.baked.scratch_bytes());
         Ok(variants.iter().map(need).max().unwrap_or_default().1)
     }
 
     pub fn description(&self) -> Result<String> {
-        let Compiled { transform, variants } = self.baked()?;
+        let Compiled { transform, variants, .. } = self.baked()?;
         Ok(variants.iter().map(|variant| variant.describe(transform) + "\n").collect())
     }
 

@@ -77,6 +77,8 @@ pub struct Mapping {
 
 // SAFETY: the memory belongs to no thread, and OpenCL's calls may come from any.
 unsafe impl Send for Mapping {}
+// SAFETY: a shared reference gives only the address.
+unsafe impl Sync for Mapping {}
 
 impl Mapping {
     /// Waits for the queue's earlier commands.

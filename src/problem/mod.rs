@@ -13,6 +13,7 @@ mod transform;
 
 use std::sync::Arc;
 
+pub use canonical::canonical_repeats;
 pub use draft::{Direction, Draft, DraftSide, Format, MAX_AXES, Operation, Strides};
 pub use regions::{Region, Regions};
 pub use storage::Storage;

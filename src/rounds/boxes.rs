@@ -29,6 +29,12 @@ impl IndexBox {
         Self(self.0.iter().zip(&other.0).map(common).collect())
     }
 
+    /// A box that counts its indices from the first corner of `outer`, as one that counts from 0.
+    pub fn moved_to(&self, outer: &Self) -> Self {
+        let moved = |(a, b): (&Range<u64>, &Range<u64>)| b.start + a.start..b.start + a.end;
+        Self(self.0.iter().zip(&outer.0).map(moved).collect())
+    }
+
     /// The same box with all `extents[dim]` indices along each of `dims`. An empty box stays empty.
     pub fn spanning(&self, dims: &[usize], extents: &[u64]) -> Self {
         let mut spanning = self.clone();

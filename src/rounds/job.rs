@@ -1,6 +1,6 @@
 //! What is to be transformed, and the rounds that a grouping of its dims gives.
 
-use super::factoring::Factoring;
+use super::digits::Digits;
 
 /// Where there is a Hermitian side or a real convolution, axis 0 is the halved one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Job {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Grouping {
     pub groups: Vec<Vec<usize>>,
-    pub factorings: Vec<Factoring>,
+    pub factored: Vec<Digits>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,13 +76,13 @@ pub struct Round {
     /// The extents of the array that it writes. They differ only along `dims`.
     pub after: Vec<u64>,
     /// Its results are multiplied by these twiddles, in the direction of its last transform.
-    pub twiddle: Option<Factoring>,
+    pub twiddle: Option<Digits>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rounds {
     pub job: Job,
-    pub factorings: Vec<Factoring>,
+    pub factored: Vec<Digits>,
     /// The length of the transform along each dim.
     pub lengths: Vec<u64>,
     pub rounds: Vec<Round>,
@@ -90,13 +90,13 @@ pub struct Rounds {
 
 impl Rounds {
     pub fn new(job: &Job, grouping: Grouping) -> Self {
-        let Grouping { groups, factorings } = grouping;
+        let Grouping { groups, factored } = grouping;
         let mut lengths: Vec<_> = job.axes.iter().map(|axis| axis.n).collect();
-        for factoring in &factorings {
-            lengths[factoring.axis] = factoring.first;
-            lengths.push(factoring.second);
+        for digits in &factored {
+            lengths[digits.axis] = digits.first;
+            lengths.push(digits.second);
         }
-        let mut planned = Self { job: job.clone(), factorings, lengths, rounds: Vec::new() };
+        let mut planned = Self { job: job.clone(), factored, lengths, rounds: Vec::new() };
         let (spectrum, output) = (planned.spectrum_extents(), planned.output_extents());
         let sequence = sequence(job.kind, &groups);
         let mut extents = planned.input_extents();
@@ -107,12 +107,12 @@ impl Rounds {
                 extents[dim] = if is_halfway { spectrum[dim] } else { output[dim] };
             }
             let next = sequence.get(index + 1).map_or(&[][..], |next| next.0);
-            let lies_between = |factoring: &&Factoring| {
+            let lies_between = |digits: &&Digits| {
                 let joins = |from, to| dims.contains(&from) && next.contains(&to);
-                let (first, second) = (factoring.axis, factoring.second_dim);
+                let (first, second) = (digits.axis, digits.second_dim);
                 joins(first, second) || joins(second, first)
             };
-            let twiddle = planned.factorings.iter().find(lies_between).copied();
+            let twiddle = planned.factored.iter().find(lies_between).copied();
             let halves = job.kind.is_halved() && dims.first() == Some(&0);
             let (dims, after) = (dims.to_vec(), extents.clone());
             planned.rounds.push(Round { dims, action, halves, before, after, twiddle });
@@ -120,8 +120,8 @@ impl Rounds {
         planned
     }
 
-    pub fn factoring_of(&self, axis: usize) -> Option<&Factoring> {
-        self.factorings.iter().find(|factoring| factoring.axis == axis)
+    pub fn digits_of(&self, axis: usize) -> Option<&Digits> {
+        self.factored.iter().find(|digits| digits.axis == axis)
     }
 
     /// The extents once every dim has been transformed forward, with nothing cropped.
@@ -147,9 +147,9 @@ impl Rounds {
     /// of a Hermitian side whose halved axis is factored, since some of those points are mirrored.
     fn side_extents(&self, hermitian: bool, held: impl Fn(&Axis) -> u64) -> Vec<u64> {
         let mut extents = if hermitian { self.spectrum_extents() } else { self.lengths.clone() };
-        let mirrored = hermitian && self.factoring_of(0).is_some();
+        let mirrored = hermitian && self.digits_of(0).is_some();
         for (index, axis) in self.job.axes.iter().enumerate() {
-            if !mirrored && self.factoring_of(index).is_none() {
+            if !mirrored && self.digits_of(index).is_none() {
                 extents[index] = held(axis);
             }
         }

@@ -8,13 +8,13 @@
 //! [`Rounds::new`] spells out the rounds of a grouping. [`trips`] chooses the grouping for boxes
 //! that take turns on a device, and [`ranks`] chooses it for boxes that belong to MPI ranks.
 //!
-//! A *dim* is one index of the array. Dim `i` is axis `i`. If an axis is [factored](Factoring),
+//! A *dim* is one index of the array. Dim `i` is axis `i`. If an axis is [factored](Digits),
 //! that dim is its first digit, and its second digit is a further dim after those of the axes.
 //!
 //! The MPI library compiles this module too, so it imports nothing from the rest of the crate.
 
 mod boxes;
-mod factoring;
+mod digits;
 mod grid;
 mod job;
 pub mod patches;
@@ -23,6 +23,6 @@ pub mod ranks;
 pub mod trips;
 
 pub use boxes::{Flaw, IndexBox};
-pub use factoring::Factoring;
+pub use digits::Digits;
 pub use job::{Action, Axis, Grouping, Job, Kind, Round, Rounds};
 pub use pieces::Pieces;

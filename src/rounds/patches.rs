@@ -61,7 +61,7 @@ pub fn patches(rounds: &Rounds, array: Array, strides: &[i64]) -> Vec<Patch> {
     let layout = Layout { rounds, strides, holds_frequencies };
     let whole = Patch::linear(&extents, vec![0; extents.len()]);
     let mut patches = layout.divide(whole.clone(), |axis| vec![Stretch::upwards(0..held(axis))]);
-    if let Some(halved) = rounds.factoring_of(0).filter(|_| job.kind.is_halved())
+    if let Some(halved) = rounds.digits_of(0).filter(|_| job.kind.is_halved())
         && holds_frequencies
     {
         let mut mirror = Patch { conjugate: true, ..whole };
@@ -120,27 +120,27 @@ impl Layout<'_> {
         patch.origin += stretch.first * self.strides[axis];
         let stride = stretch.step * self.strides[axis];
         let Range { start, end } = stretch.indices;
-        let parts = match self.rounds.factoring_of(axis) {
+        let parts = match self.rounds.digits_of(axis) {
             None => {
                 patch.strides[axis] = stride;
                 vec![vec![(axis, start..end)]]
             }
-            Some(factoring) => {
+            Some(digits) => {
                 let (low, high, base) = match self.holds_frequencies {
-                    true => (axis, factoring.second_dim, factoring.first),
-                    false => (factoring.second_dim, axis, factoring.second),
+                    true => (axis, digits.second_dim, digits.first),
+                    false => (digits.second_dim, axis, digits.second),
                 };
                 (patch.strides[low], patch.strides[high]) = (stride, stride * base as i64);
                 // The end of one row, whole rows, and the start of another.
                 let whole_from = start.next_multiple_of(base).min(end);
                 let whole_to = (end / base * base).max(whole_from);
-                let digits = |indices: Range<u64>| {
+                let ranges = |indices: Range<u64>| {
                     let (first, last) = (indices.start, indices.end - 1);
                     let lows = first % base..last % base + 1;
                     vec![(low, lows), (high, first / base..last / base + 1)]
                 };
                 let rows = [start..whole_from, whole_from..whole_to, whole_to..end];
-                rows.into_iter().filter(|indices| !indices.is_empty()).map(digits).collect()
+                rows.into_iter().filter(|indices| !indices.is_empty()).map(ranges).collect()
             }
         };
         let part = |ranges: Vec<(usize, Range<u64>)>| {

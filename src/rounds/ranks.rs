@@ -113,7 +113,7 @@ impl Shape {
         check_cover(&boxes.signal, &self.lengths).map_err(BadBoxes::Signal)?;
         check_cover(&boxes.spectrum, &self.spectrum_extents()).map_err(BadBoxes::Spectrum)?;
         let (groups, places): (Vec<_>, Vec<_>) = self.groups(boxes).into_iter().unzip();
-        let rounds = Rounds::new(&self.job(), Grouping { groups, factorings: Vec::new() }).rounds;
+        let rounds = Rounds::new(&self.job(), Grouping { groups, factored: Vec::new() }).rounds;
         let mut route = Route { rank, held: boxes.signal.clone(), real: self.real, steps: vec![] };
         for (index, (round, place)) in rounds.iter().zip(&places).enumerate() {
             let wanted = spanning(&boxes.spectrum, round, &round.before);

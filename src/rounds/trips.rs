@@ -3,7 +3,7 @@
 //! Every order of the axes is tried, and each is cut into groups as late as it can be. An axis is
 //! factored only if one line along it is too large, and the cut then falls between its digits.
 
-use super::factoring::{Factoring, proper_divisors};
+use super::digits::{Digits, proper_divisors};
 use super::job::{Grouping, Job, Kind, Rounds};
 
 /// A box that cuts across the rows of memory is copied slowly unless it is this many points wide.
@@ -11,7 +11,7 @@ pub const WIDE: u64 = 128;
 
 /// Sizes in points, counted as by [`Rounds::points`].
 #[derive(Clone, Copy, Debug)]
-pub struct Room {
+pub struct Sizes {
     /// No transform of any round may be larger.
     pub most: u64,
     /// A box up to this size is as good as a smaller one.
@@ -25,7 +25,7 @@ pub struct TooLong {
 }
 
 /// `order` lists the axes from the narrowest stride to the widest.
-pub fn plan(job: &Job, order: &[usize], room: Room) -> Result<Rounds, TooLong> {
+pub fn plan(job: &Job, order: &[usize], room: Sizes) -> Result<Rounds, TooLong> {
     let first_digits = |axis: usize| {
         let n = job.axes[axis].n;
         if job.frequencies(axis, n) <= room.most {
@@ -38,7 +38,7 @@ pub fn plan(job: &Job, order: &[usize], room: Room) -> Result<Rounds, TooLong> {
     };
     let first_digits = (0..job.axes.len()).map(first_digits).collect::<Result<_, _>>()?;
     let mut search = Search { job, order, room, first_digits, best: None };
-    let grouping = Grouping { groups: vec![Vec::new()], factorings: Vec::new() };
+    let grouping = Grouping { groups: vec![Vec::new()], factored: Vec::new() };
     search.extend(&Partial { grouping, points: vec![1] });
     Ok(Rounds::new(job, search.best.expect("every axis fits a group of its own").1))
 }
@@ -79,7 +79,7 @@ struct Score {
 struct Search<'a> {
     job: &'a Job,
     order: &'a [usize],
-    room: Room,
+    room: Sizes,
     /// For each axis, the lengths that its first digit may have. None if it is not factored.
     first_digits: Vec<Vec<u64>>,
     /// Of equals, the first that was found, which is the nearest to the order of memory.
@@ -117,11 +117,11 @@ impl Search<'_> {
         if self.first_digits[axis].is_empty() {
             return vec![with_dim(n)];
         }
-        let second_dim = self.job.axes.len() + partial.grouping.factorings.len();
+        let second_dim = self.job.axes.len() + partial.grouping.factored.len();
         let with_digits = |&first: &u64| {
             let (mut longer, second) = (with_dim(first), n / first);
             longer.open(second_dim, second);
-            longer.grouping.factorings.push(Factoring { axis, second_dim, first, second });
+            longer.grouping.factored.push(Digits { axis, second_dim, first, second });
             longer
         };
         self.first_digits[axis].iter().map(with_digits).collect()

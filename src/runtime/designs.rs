@@ -36,3 +36,8 @@ pub(super) fn get(problem: &Problem, envelope: &Envelope) -> Result<Arc<Design>>
 pub(super) fn release_idle() {
     DESIGNS.release_idle();
 }
+
+/// The program that a bake would try first, with nothing compiled.
+pub fn foresee(problem: &Problem, envelope: &Envelope) -> Result<Program> {
+    Ok(get(problem, envelope)?.program.clone())
+}

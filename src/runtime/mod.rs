@@ -27,6 +27,7 @@ mod workspace;
 
 pub use baked::Baked;
 pub use borrowed::{BufferRef, QueueInfo};
+pub use designs::foresee;
 pub use extras::probed_envelope;
 pub use outside::has_outside_inputs;
 pub use request::{Events, Request};

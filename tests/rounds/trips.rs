@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clFFT::rounds::patches::{Array, patches};
-use clFFT::rounds::trips::{self, Room, TooLong};
+use clFFT::rounds::trips::{self, Sizes, TooLong};
 use clFFT::rounds::{Action, Axis, IndexBox, Job, Kind, Pieces, Round, Rounds};
 
 use crate::sums::*;
@@ -20,7 +20,7 @@ const BASE: i64 = 1000;
 
 fn plan(job: &Job, most: u64) -> Result<Rounds, TooLong> {
     let order: Vec<_> = (0..job.axes.len()).collect();
-    trips::plan(job, &order, Room { most, ample: most })
+    trips::plan(job, &order, Sizes { most, ample: most })
 }
 
 fn complex(lengths: &[u64]) -> Job {
@@ -84,10 +84,10 @@ fn carry_out(rounds: &Rounds, round: &Round, mut data: Points, spectrum: &Points
             data = if halved { real_dft(&data, n, kept) } else { dft(&data, dim, n, kept, 1.0) };
         }
     }
-    if let Some(factoring) = round.twiddle {
+    if let Some(digits) = round.twiddle {
         let sign = if round.action == Action::Forward { -1.0 } else { 1.0 };
         for (at, value) in &mut data {
-            *value *= root(sign, at[factoring.axis] * at[factoring.second_dim], factoring.length());
+            *value *= root(sign, at[digits.axis] * at[digits.second_dim], digits.length());
         }
     }
     data
@@ -136,7 +136,7 @@ fn random_rounds_give_the_defining_sums() {
             assert!(output.insert(entry, value).is_none(), "stored twice: {rounds:?}");
         }
         assert_close(&output, &defining_sums(&job, input, &spectrum), &rounds);
-        seen.insert((job.kind as u8, rounds.factorings.len().min(2)));
+        seen.insert((job.kind as u8, rounds.factored.len().min(2)));
     }
     assert_eq!(seen.len(), 3 * KINDS.len(), "each kind with no, one and two factored axes");
 }

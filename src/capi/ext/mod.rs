@@ -2,10 +2,12 @@
 
 mod diagnosis;
 mod execute;
+mod host;
 mod settings;
 mod types;
 
 pub use diagnosis::*;
 pub use execute::*;
+pub use host::*;
 pub use settings::*;
 pub use types::*;

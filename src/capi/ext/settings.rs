@@ -100,16 +100,40 @@ pub unsafe extern "C" fn clfftExtSetPlanConvolution(
     layout: clfftLayout,
     spectrum: cl_mem,
 ) -> clfftStatus {
-    boundary("clfftExtSetPlanConvolution", || {
-        with_plan(plan, |plan| {
-            let convolution = match mode {
-                CLFFT_EXT_CONVOLVE => Operation::Convolution { correlate: false },
-                CLFFT_EXT_CORRELATE => Operation::Convolution { correlate: true },
-                _ => return Err(unknown(mode, "clfftExtConvolution")),
-            };
-            // SAFETY: the C contract.
-            unsafe { plan.set_convolution(convolution, formats(layout, layout)?.0, spectrum) }
-        })
+    // SAFETY: the C contract.
+    boundary("clfftExtSetPlanConvolution", || unsafe {
+        set_convolution(plan, mode, layout, Some(spectrum))
+    })
+}
+
+/// `clfftExtSetPlanConvolution` with no buffer, for a plan that is given its spectrum by each
+/// `clfftExtTransformHost`.
+#[unsafe(no_mangle)]
+pub extern "C" fn clfftExtSetPlanHostConvolution(
+    plan: clfftPlanHandle,
+    mode: clfftExtConvolution,
+    layout: clfftLayout,
+) -> clfftStatus {
+    // SAFETY: no buffer is given.
+    boundary("clfftExtSetPlanHostConvolution", || unsafe {
+        set_convolution(plan, mode, layout, None)
+    })
+}
+
+unsafe fn set_convolution(
+    plan: clfftPlanHandle,
+    mode: clfftExtConvolution,
+    layout: clfftLayout,
+    spectrum: Option<cl_mem>,
+) -> Result<()> {
+    with_plan(plan, |plan| {
+        let convolution = match mode {
+            CLFFT_EXT_CONVOLVE => Operation::Convolution { correlate: false },
+            CLFFT_EXT_CORRELATE => Operation::Convolution { correlate: true },
+            _ => return Err(unknown(mode, "clfftExtConvolution")),
+        };
+        // SAFETY: the C contract.
+        unsafe { plan.set_convolution(convolution, formats(layout, layout)?.0, spectrum) }
     })
 }
 

@@ -17,7 +17,7 @@
 
 /// An axis whose length is `first * second`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Factoring {
+pub struct Digits {
     /// Also the dim of the first digit.
     pub axis: usize,
     pub second_dim: usize,
@@ -25,7 +25,7 @@ pub struct Factoring {
     pub second: u64,
 }
 
-impl Factoring {
+impl Digits {
     pub fn length(&self) -> u64 {
         self.first * self.second
     }

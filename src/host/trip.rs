@@ -1,0 +1,166 @@
+//! How one round goes through a device: its pieces, how they travel, and the memory that they need.
+
+use std::ops::Range;
+
+use super::factors::Twiddles;
+use super::view::{Store, View};
+use crate::problem::Direction;
+use crate::rounds::{IndexBox, Pieces};
+
+/// A window starts at such an address, since kernels may read a `double2` as aligned.
+pub const WINDOW_ALIGNMENT: u64 = 16;
+
+/// How a piece's part of an array reaches the device, or leaves it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transport {
+    /// The device works in the array itself.
+    Window,
+    /// It is copied as it lies, which is less than packing it if its transforms overlap.
+    Span,
+    Packed,
+}
+
+/// An array that a trip reads or writes.
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub view: View,
+    pub transport: Transport,
+    /// The array's extents during this trip.
+    pub extents: Vec<u64>,
+    /// The dims that a piece holds whole.
+    pub whole: Vec<usize>,
+}
+
+impl Operand {
+    pub fn region(&self, piece: &IndexBox) -> IndexBox {
+        let mut region = piece.spanning(&self.whole, &self.extents);
+        if self.view.store == Store::Spectrum {
+            // Transforms that share their entries need them only once.
+            let shared = region.0.iter_mut().zip(self.view.strides()).filter(|(_, s)| **s == 0);
+            shared.for_each(|(range, _)| *range = 0..1);
+        }
+        region
+    }
+
+    /// The byte of the array at the piece's first corner, counted from element 0.
+    pub fn corner(&self, piece: &IndexBox) -> i64 {
+        self.view.patches[0].start_of(&self.region(piece)) * self.view.element_bytes as i64
+    }
+
+    pub fn bytes_spanned(&self, piece: &IndexBox) -> Range<i64> {
+        let (span, bytes) = (self.view.span(&self.region(piece)), self.view.element_bytes as i64);
+        span.start * bytes..span.end * bytes
+    }
+
+    /// On the device.
+    pub fn strides(&self, piece: &IndexBox) -> Vec<i64> {
+        match self.transport {
+            Transport::Window | Transport::Span => self.view.strides().to_vec(),
+            Transport::Packed => self.view.packed_strides(&self.region(piece).extents()),
+        }
+    }
+
+    /// Of each plane, on the device.
+    fn bytes(&self, piece: &IndexBox) -> u64 {
+        let region = self.region(piece);
+        let spanned = || self.view.span_elements(&region.extents()) * self.view.element_bytes;
+        match self.transport {
+            Transport::Window => spanned() + WINDOW_ALIGNMENT - self.view.element_bytes,
+            Transport::Span => spanned(),
+            Transport::Packed => region.points() * self.view.element_bytes,
+        }
+    }
+}
+
+/// What one of a lane's buffers is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Role {
+    Input {
+        plane: usize,
+    },
+    Output {
+        plane: usize,
+    },
+    Spectrum,
+    /// Between the two halves of a convolution.
+    Product,
+    Twiddles,
+    Scratch,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Need {
+    pub role: Role,
+    pub bytes: u64,
+    /// It counts against the cap, but is not allocated.
+    pub is_window: bool,
+}
+
+/// A piece is one step, unless it is the middle of a convolution that takes several trips. Its
+/// transforms then have different spectra, which a convolution's problem cannot ask for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Whole,
+    ToProduct,
+    FromProduct,
+}
+
+/// One way to make a trip.
+#[derive(Clone)]
+pub struct Trip {
+    pub pieces: Pieces,
+    pub source: Operand,
+    pub target: Operand,
+    /// Unless the device holds it already.
+    pub spectrum: Option<Operand>,
+    /// The source's buffers or windows are the target's too.
+    pub in_place: bool,
+    pub twiddles: Option<Twiddles>,
+    pub direction: Direction,
+    pub steps: &'static [Step],
+}
+
+impl Trip {
+    /// The first piece has the largest shape, and the last has the other if there are two.
+    pub fn shapes(&self) -> Vec<IndexBox> {
+        let shape = |index| IndexBox::whole(&self.pieces.get(index).extents());
+        let mut shapes = vec![shape(0), shape(self.pieces.count() - 1)];
+        shapes.dedup();
+        shapes
+    }
+
+    /// All but the scratch.
+    pub fn needs(&self) -> Vec<Need> {
+        let piece = self.pieces.get(0);
+        let need = |operand: &Operand, role| {
+            let is_window = operand.transport == Transport::Window;
+            Need { role, bytes: operand.bytes(&piece), is_window }
+        };
+        let own = |role, bytes| Need { role, bytes, is_window: false };
+        let mut needs = Vec::new();
+        for plane in 0..self.source.view.planes() {
+            let mut input = need(&self.source, Role::Input { plane });
+            if self.in_place {
+                input.bytes = input.bytes.max(self.target.bytes(&piece));
+            }
+            needs.push(input);
+        }
+        let planes = if self.in_place { 0 } else { self.target.view.planes() };
+        needs.extend((0..planes).map(|plane| need(&self.target, Role::Output { plane })));
+        if let Some(spectrum) = &self.spectrum {
+            needs.push(need(spectrum, Role::Spectrum));
+            needs
+                .extend((self.steps.len() > 1).then(|| own(Role::Product, spectrum.bytes(&piece))));
+        }
+        needs.extend(self.twiddles.map(|twiddles| own(Role::Twiddles, twiddles.bytes())));
+        needs
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.needs().iter().map(|need| need.bytes).sum()
+    }
+
+    pub fn is_all_windows(&self) -> bool {
+        [&self.source, &self.target].iter().all(|operand| operand.transport == Transport::Window)
+    }
+}
