@@ -50,15 +50,23 @@ use_rust() {
 
 use_linker() { export "CARGO_TARGET_$(tr a-z- A-Z_ <<<"$CARGO_BUILD_TARGET")_LINKER=$1"; }
 
+# wrap NAME SUFFIX BEFORE AFTER: makes NAME run the system's NAMESUFFIX, with more arguments.
+wrap() {
+    local real
+    rm -f "$SYSROOT/extra/bin/$1"
+    real=$(command -v "$1$2")
+    mkdir -p "$SYSROOT/extra/bin"
+    printf '#!/usr/bin/env bash\nexec %q %s "$@" %s\n' "$real" "$3" "${4:-}" >"$SYSROOT/extra/bin/$1"
+    chmod +x "$SYSROOT/extra/bin/$1"
+}
+
 # use_gcc PREFIX SUFFIX FLAG...: wraps PREFIXgccSUFFIX and its g++, so that they find OpenCL and stb.
 use_gcc() {
-    local name flags
+    local flags
     flags=$(printf ' %q' -isystem "$SYSROOT/extra/include" -L"$SYSROOT/extra/lib" "${@:3}")
-    for name in gcc g++; do
-        printf '#!/usr/bin/env bash\nexec %s%s "$@"\n' "$1$name$2" "$flags" >"$SYSROOT/$1$name"
-        chmod +x "$SYSROOT/$1$name"
-    done
-    export C_COMPILER=$SYSROOT/$1gcc CXX_COMPILER=$SYSROOT/$1g++
+    wrap "$1gcc" "$2" "$flags"
+    ! has "$1g++$2" || wrap "$1g++" "$2" "$flags"
+    export C_COMPILER=$SYSROOT/extra/bin/$1gcc CXX_COMPILER=$SYSROOT/extra/bin/$1g++
     use_linker "$C_COMPILER"
 }
 
@@ -132,6 +140,9 @@ windows)
     suffix=""
     ! has x86_64-w64-mingw32-g++-posix || suffix=-posix
     use_gcc x86_64-w64-mingw32- "$suffix"
+    # Rust gives dlltool a path for its temporary files, which it would split at a space.
+    # shellcheck disable=SC2016 # The wrapper expands it.
+    wrap x86_64-w64-mingw32-dlltool "" "" '--temp-prefix "$(mktemp -u)"'
     ;;
 arm)
     use_rust aarch64-unknown-linux-gnu
@@ -152,4 +163,4 @@ glibc-2.17)
     use_gcc x86_64-linux-gnu- "" --sysroot="$glibc" {-B,-L}"$glibc/usr/lib64" -Wl,--allow-shlib-undefined
     ;;
 esac
-exec "$@"
+PATH=$SYSROOT/extra/bin:$PATH exec "$@"

@@ -26,7 +26,7 @@ vectors_have_the_size_of_neons() {
 }
 
 examples_run() {
-    PKG_CONFIG_LIBDIR=$tree/lib/pkgconfig make -C examples OUT="$work" CC="$C_COMPILER" CXX="$CXX_COMPILER" run
+    PKG_CONFIG_LIBDIR=$tree/lib/pkgconfig make -C examples OUT="$work" CC="${C_COMPILER##*/}" CXX="${CXX_COMPILER##*/}" run
 }
 
 run_checks vectors_have_the_size_of_neons examples_run

@@ -48,7 +48,7 @@ zip_has_the_expected_files() {
 }
 
 examples_run_and_spare_their_input() {
-    PKG_CONFIG_LIBDIR=$zip/lib/pkgconfig make -C examples OUT="$work" EXE=.exe OPENCL='-lOpenCL -static -pthread' run
+    PKG_CONFIG_LIBDIR=$zip/lib/pkgconfig make -C examples OUT="$work" CC="${CC##*/}" CXX="${CXX##*/}" EXE=.exe OPENCL='-lOpenCL -static -pthread' run
     cd "$work"
     cp lowpass.png "ein Bild ü.png"
     refused wine lowpass.exe -o "./ein Bild ü.png" "ein Bild ü.png"
