@@ -4,6 +4,7 @@
 //! stores of `memory`. `gpu` and `cpu` share a tile's butterflies out among work-items or vector
 //! lanes, and `source` wraps the result in a kernel.
 
+mod callbacks;
 mod cpu;
 mod emit;
 mod gpu;

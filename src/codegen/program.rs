@@ -131,6 +131,8 @@ pub struct Kernel {
     pub grid: Grid,
     /// Whether the source holds a callback, so that a failed build may be the caller's doing.
     pub has_callback: bool,
+    /// It does nothing in a launch of two dimensions, so it can be launched with no buffers.
+    pub rehearses: bool,
 }
 
 /// Each slice of the batch runs all kernels, strictly one after another, as do the slices.

@@ -1,11 +1,12 @@
 //! Wraps a kernel's body in its signature and all that must come before it.
 
+use super::callbacks::Callbacks;
 use super::emit::{Code, Declared, GROUP, GROUPS, PACK, Space};
 use super::gpu::nvidia::fused;
 use super::memory::vector_helpers;
 use super::program::{Arg, ENTRY, Grid, Kernel};
 use crate::envelope::Mapping;
-use crate::problem::{CallbackScope, Precision, Side};
+use crate::problem::{Precision, Side};
 use crate::schedule::Launch;
 use crate::tables::Table;
 
@@ -31,17 +32,6 @@ fn parameter_type(arg: &Arg, code: &Code) -> String {
     }
 }
 
-fn callback_sources<'a>(code: &Code<'a>) -> Vec<&'a str> {
-    let (problem, uses) = (code.problem, |arg: Arg| code.params.iter().any(|param| param.0 == arg));
-    let post = uses(Arg::PostData);
-    let pre = uses(Arg::PreData) || post && problem.callback_scope == CallbackScope::Shared;
-    let sides = [(&problem.input, pre), (&problem.output, post)].into_iter().filter(|side| side.1);
-    let mut sources: Vec<&str> =
-        sides.flat_map(|side| &side.0.callback).map(|c| &*c.source).collect();
-    sources.dedup();
-    sources
-}
-
 fn arrays(code: &Code, space: Space) -> String {
     let (scalar, alignment) = (code.vector(1), if space == Space::Local { 16 } else { 128 });
     let arrays = code.arrays.iter().filter(|array| array.space == space && array.scalars > 0);
@@ -62,7 +52,7 @@ fn out_of_line(code: &Code, head: &str, params: &str) -> String {
     }
     format!(
         "CF_OUT_OF_LINE void cf_tile({params})\n{{\n{}{}}}\n\n\
-         {head} cf_tile({values});\n}}\n",
+         {head} if (get_work_dim() == 1) cf_tile({values});\n}}\n",
         arrays(code, Space::Private),
         code.text
     )
@@ -72,22 +62,12 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
     if !code.packed.is_empty() {
         code.params.push((Arg::Table(Table::Pack(code.packed.clone())), PACK.into()));
     }
-    let (scalar, callbacks) = (code.vector(1), callback_sources(&code));
     let mut source = String::new();
-    if code.problem.precision == Precision::Double {
-        source += FP64;
-    }
     if code.mapping == Mapping::Cpu {
         source += &vector_helpers(&code);
     }
     if launch.fusion().is_some() {
         source += &fused::helpers(code.problem.precision);
-    }
-    if !callbacks.is_empty() {
-        source += &format!(
-            "#define fptype {scalar}\n#define fvect2 {scalar}2\n{}\n\n",
-            callbacks.join("\n\n")
-        );
     }
     // Callers' sources may draw warnings, which some drivers print.
     let mut options = String::from("-w");
@@ -116,10 +96,18 @@ pub fn kernel(mut code: Code, launch: &Launch, grid: Grid) -> Kernel {
         ),
         Mapping::Cpu => out_of_line(&code, &head, &params),
     };
+    let callbacks = Callbacks::of(&code);
+    if let Some(callbacks) = &callbacks {
+        source = callbacks.around(&source);
+    }
+    if code.problem.precision == Precision::Double {
+        source.insert_str(0, FP64);
+    }
     Kernel {
         source,
+        rehearses: code.mapping == Mapping::Cpu,
         options,
-        has_callback: !callbacks.is_empty(),
+        has_callback: callbacks.is_some(),
         args: code.params.into_iter().map(|param| param.0).collect(),
         group_size: launch.group_size(),
         grid,

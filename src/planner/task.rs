@@ -18,7 +18,7 @@ const MOST_PIECES: u64 = 1 << 16;
 const SATURATING_BYTES: u64 = 2 << 20;
 
 pub enum Model {
-    Gpu(Gpu),
+    Gpu(Box<Gpu>),
     Cpu(Cpu),
 }
 
@@ -73,7 +73,7 @@ pub fn one_entry(problem: &Problem) -> Option<Problem> {
 impl<'a> Task<'a> {
     pub fn new(problem: &'a Problem, envelope: &'a Envelope) -> Self {
         let model = match envelope.mapping {
-            Mapping::Gpu => Model::Gpu(Gpu::new(problem, envelope)),
+            Mapping::Gpu => Model::Gpu(Gpu::new(problem, envelope).into()),
             Mapping::Cpu => Model::Cpu(Cpu::new(problem, envelope)),
         };
         // Classes end at the powers of four, until the device is saturated.

@@ -8,7 +8,7 @@ use super::contexts::ProgramKey;
 use super::disk::{self, CacheFile};
 use super::objects::Executable;
 use super::outside::{ambient_options, has_outside_inputs, made_unique};
-use super::rehearsal::Rehearsal;
+use super::rehearsal::rehearse;
 use super::settings;
 use super::target::Target;
 use crate::codegen::{ENTRY, Kernel};
@@ -45,13 +45,10 @@ fn through_disk(target: &Target, kernel: &Kernel, transforms: u64) -> Result<Exe
             Err(error) => log::note(format_args!("ignoring the cached program {name}: {error}")),
         }
     }
-    let rehearsal = Rehearsal::new(target, kernel);
-    let program = compile(target, kernel, rehearsal.as_ref().map_or(source, |r| &r.source))?;
+    let program = compile(target, kernel, source)?;
     file.write(|| {
-        if let Some(rehearsal) = &rehearsal {
-            // SAFETY: the program is of its source.
-            unsafe { rehearsal.run(target, &program, transforms) }.map_err(io::Error::other)?;
-        }
+        // SAFETY: the program is this kernel's.
+        unsafe { rehearse(target, kernel, &program, transforms) }.map_err(io::Error::other)?;
         let binary = program.binary().map_err(io::Error::other)?;
         binary.ok_or_else(|| io::Error::other("the driver gives no binary"))
     });

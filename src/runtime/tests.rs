@@ -33,6 +33,7 @@ fn kernel(parameters: &str, args: &[Arg], body: &str) -> Kernel {
             most_groups: u64::MAX,
         },
         has_callback: false,
+        rehearses: false,
     }
 }
 

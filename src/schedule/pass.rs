@@ -6,7 +6,8 @@ use super::ends::{Ends, Way};
 use super::fusion::Blocking;
 use super::stage::Stage;
 use super::step::Step;
-use crate::problem::Precision;
+use super::term::Part;
+use crate::problem::{Layout, Precision};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
@@ -17,6 +18,18 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// Where an end's points are real, so is the exchange beside a stage that only moves them. The
+    /// generator then knows that they are, and leaves out the arithmetic of their imaginary parts.
+    pub fn new(dims: Vec<Dim>, ends: Ends<Access>, mut stages: Vec<Stage>) -> Self {
+        if let [first, _, ..] = &mut stages[..] {
+            first.writes_reals |= first.only_moves() && ends.load.has_real_points();
+        }
+        if let [.., before, last] = &mut stages[..] {
+            before.writes_reals |= last.only_moves() && ends.store.has_real_points();
+        }
+        Self { dims, ends, stages }
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.stages.iter().flat_map(|stage| stage.steps.iter())
     }
@@ -59,5 +72,15 @@ impl Pass {
         let nearest = shared_out.min_by_key(|&dim| self.ends.load.byte_stride(dim, precision));
         nearest.is_some_and(|dim| self.dims[dim].role == Role::Batch)
             || self.multipliers().any(|by| by.span_bytes(precision) >= LARGE_TABLE_BYTES)
+    }
+}
+
+impl Access {
+    /// Whether its points have no imaginary parts.
+    fn has_real_points(&self) -> bool {
+        let mut maps = self.terms.iter().flat_map(|term| term.encoding.maps());
+        self.layout == Layout::Real
+            && maps.all(|map| map.part == Part::Real)
+            && !self.terms.iter().any(|term| term.is_half_spectrum())
     }
 }

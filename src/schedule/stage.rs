@@ -24,6 +24,8 @@ pub struct Stage {
     pub legs: u64,
     /// The tile as this stage leaves it.
     pub extents: Vec<Extent>,
+    /// The exchange after it holds reals, and not complex points.
+    pub writes_reals: bool,
 }
 
 /// The radix steps that give a stage's butterflies their legs: the first on each dim.
@@ -61,7 +63,9 @@ impl Stage {
         }
         let along = |coord: Coord| Loop { coord, extent: counts[coord.dim][coord.level], block: 1 };
         let loops = Coord::all(counts.len()).map(along).filter(|l| l.extent > 1).collect();
-        Self { steps: steps.clone(), loops, legs, extents: left }
+        let writes_reals =
+            matches!(steps.last().map(Step::kind), Some(StepKind::Writes(ExchangeForm::Reals(_))));
+        Self { steps: steps.clone(), loops, legs, extents: left, writes_reals }
     }
 
     /// Stages with these steps, one after another.
@@ -94,9 +98,9 @@ impl Stage {
         if let StepKind::Writes(form) = self.steps.last()?.kind() { Some(form) } else { None }
     }
 
-    /// Whether the exchange after it holds reals, and not complex points.
-    pub fn writes_reals(&self) -> bool {
-        matches!(self.written_form(), Some(ExchangeForm::Reals(_)))
+    /// Whether it does no arithmetic, and leaves each point's parts together.
+    pub fn only_moves(&self) -> bool {
+        self.steps.iter().all(Step::permutes)
     }
 
     /// If it ends in Rader's permutation, the extents of the DC slots: each line's entry 0, before
@@ -126,7 +130,7 @@ pub struct ExchangeSize {
 
 impl ExchangeSize {
     pub fn of(stages: &[Stage]) -> Self {
-        let points = |stage: &Stage| stage.points().div_ceil(1 + u64::from(stage.writes_reals()));
+        let points = |stage: &Stage| stage.points().div_ceil(1 + u64::from(stage.writes_reals));
         let slots = stages.iter().filter_map(Stage::dc_slots);
         Self {
             largest: stages[..stages.len() - 1].iter().map(points).fold(0, u64::max),

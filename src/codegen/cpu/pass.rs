@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::prefetch::Lines;
+use super::prefetch::Prefetch;
 use crate::codegen::emit::{Code, Guard, Index, Space};
 use crate::codegen::memory::{Exchange, Frame, Site, Tile, perform};
 use crate::codegen::program::Grid;
@@ -17,8 +17,8 @@ struct Nest<'a> {
     number: usize,
     /// Doing a butterfly twice does no harm, so a loop's last iteration may overlap the one before.
     repeatable: bool,
-    /// Which of these lines each iteration fetches, counted from its own first.
-    fetches: Vec<(&'a Lines<'a>, Range<u64>)>,
+    /// Which of each end's cache lines an iteration fetches, counted from its own first.
+    fetches: Vec<(&'a Prefetch<'a>, Range<u64>)>,
 }
 
 impl Nest<'_> {
@@ -47,9 +47,9 @@ impl Nest<'_> {
     }
 
     fn body(&self, code: &mut Code, iteration: Iteration, iterations: &Index) {
-        for (lines, own) in &self.fetches {
+        for (end, own) in &self.fetches {
             own.clone()
-                .for_each(|line| lines.fetch(code, &(iterations * (own.end - own.start) + line)));
+                .for_each(|number| end.fetch(code, &(iterations * (own.end - own.start) + number)));
         }
         let fetch = |(indices, guard): (Vec<Index>, Guard)| {
             Butterfly::fetch(code, self.frame, self.number, &indices, guard)
@@ -63,10 +63,10 @@ impl Nest<'_> {
     }
 }
 
-/// Shares `lines` out among stages with these numbers of iterations.
-fn share_out(lines: u64, iterations: &[u64]) -> Vec<Range<u64>> {
+/// Shares some cache lines out among stages with these numbers of iterations.
+fn share_out(cache_lines: u64, iterations: &[u64]) -> Vec<Range<u64>> {
     let share = |taken: &mut u64, (index, &count): (usize, &u64)| {
-        let due = lines * (index as u64 + 1) / iterations.len() as u64;
+        let due = cache_lines * (index as u64 + 1) / iterations.len() as u64;
         let each = due.saturating_sub(*taken).div_ceil(count);
         let own = *taken..*taken + each;
         *taken += each * count;
@@ -81,7 +81,7 @@ fn exchange_after(stage: &Stage, contiguous: Coord, scalar_bytes: u64) -> Exchan
     let mut exchange = Exchange::empty(extents, 1, 0).nested(contiguous, 0);
     let row =
         exchange.size.next_multiple_of(if exchange.size > 4 * cache_line { cache_line } else { 1 });
-    (exchange.part_stride, exchange.size) = (row, if stage.writes_reals() { row } else { 2 * row });
+    (exchange.part_stride, exchange.size) = (row, if stage.writes_reals { row } else { 2 * row });
     for coord in Exchange::order(extents, []).into_iter().filter(|&coord| coord != contiguous) {
         let aliases = exchange.size.is_multiple_of(8 * cache_line);
         exchange = exchange.nested(coord, if aliases { cache_line } else { 0 });
@@ -101,18 +101,18 @@ pub fn kernel(code: &mut Code, CpuLaunch { pass, contiguous, .. }: &CpuLaunch) -
 
     let iterations: Vec<u64> =
         pass.stages.iter().map(|stage| stage.iterations(code.lanes)).collect();
-    let mut sides =
-        vec![Lines::new(code, next.clone(), &pass.ends.load, &pass.end_extents(Way::Load))];
+    let mut ends = vec![Prefetch::new(code, next.clone(), pass, Way::Load)];
     if !pass.ends.load.shares_memory(&pass.ends.store, problem.placement) {
-        sides.push(Lines::new(code, next, &pass.ends.store, &pass.stages[last].extents));
+        ends.push(Prefetch::new(code, next, pass, Way::Store));
     }
-    let shares: Vec<_> = sides.iter().map(|lines| share_out(lines.count(), &iterations)).collect();
+    let shares: Vec<_> =
+        ends.iter().map(|end| share_out(end.cache_lines.count(), &iterations)).collect();
 
     let frame = Frame::new(code, pass, Site::new(tile), Space::Private, exchanges);
     for (number, stage) in pass.stages.iter().enumerate() {
         let calls = number == 0 && pass.ends.load.outermost && problem.input.callback.is_some()
             || number == last && pass.ends.store.outermost && problem.output.callback.is_some();
-        let fetches = sides.iter().zip(shares.iter().map(|share| share[number].clone())).collect();
+        let fetches = ends.iter().zip(shares.iter().map(|share| share[number].clone())).collect();
         let nest = Nest { frame: &frame, number, repeatable: last > 0 && !calls, fetches };
         nest.loops(code, stage.loops.len(), vec![Default::default()], 0.into());
     }

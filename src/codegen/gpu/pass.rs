@@ -121,7 +121,7 @@ pub fn pass(
     let most = (launch.exchange_bytes / scalar_bytes)
         .saturating_sub(2 * ExchangeSize::of(&pass.stages).dc_slots);
     let layout = |two: &[Stage]| {
-        let point = 2 - u64::from(*parts == Parts::InTurn || two[0].writes_reals());
+        let point = 2 - u64::from(*parts == Parts::InTurn || two[0].writes_reals);
         Exchange::for_items([&two[0], &two[1]], point, scalar_bytes, most)
     };
     let frame =

@@ -4,7 +4,12 @@ use super::transfer::CallbackCall;
 use crate::codegen::emit::{Code, Space};
 use crate::codegen::program::Arg;
 use crate::problem::Layout;
-use crate::schedule::{Access, Part, Place};
+use crate::schedule::{Access, Part, Place, Way};
+
+/// What generated code calls in the place of a callback. `codegen::callbacks` defines it.
+pub fn adapter_name(way: Way) -> &'static str {
+    if way == Way::Load { "cf_pre" } else { "cf_post" }
+}
 
 /// `None` if `access` has no callback.
 pub fn call(code: &mut Code, access: &Access) -> Option<CallbackCall> {
@@ -16,6 +21,7 @@ pub fn call(code: &mut Code, access: &Access) -> Option<CallbackCall> {
         _ => return None,
     };
     let callback = side.callback.as_ref()?;
+    let way = if access.place == Place::Input { Way::Load } else { Way::Store };
     let parts = Part::BOTH.into_iter().take(1 + usize::from(access.layout == Layout::Planar));
     let buffers: Vec<String> =
         parts.map(|p| format!("(global void *){}", code.buffer(&access.place, p))).collect();
@@ -26,7 +32,7 @@ pub fn call(code: &mut Code, access: &Access) -> Option<CallbackCall> {
             format!(", (local void *){memory})")
         }
     };
-    let opening = format!("{}({}", callback.name, buffers.join(", "));
+    let opening = format!("{}({}", adapter_name(way), buffers.join(", "));
     Some(CallbackCall {
         opening,
         data: code.param(data),

@@ -15,6 +15,8 @@ pub struct Exchange {
     pub strides: Vec<Coordinates<u64>>,
     /// From a real part to its imaginary part.
     pub part_stride: u64,
+    /// It holds no imaginary parts.
+    pub real: bool,
 }
 
 /// `guard`, and that `position` lies in a tile of `extents`.
@@ -41,7 +43,7 @@ impl Exchange {
     /// Room for one point.
     pub fn empty(extents: &[Extent], size: u64, part_stride: u64) -> Self {
         let strides = vec![Coordinates::default(); extents.len()];
-        Self { start: 0, size, extents: extents.to_vec(), strides, part_stride }
+        Self { start: 0, size, extents: extents.to_vec(), strides, part_stride, real: false }
     }
 
     /// With one more coordinate outside those it has.
@@ -68,6 +70,8 @@ impl Exchange {
         let add =
             |sum, Coord { dim, level }| sum + &position[dim][level] * self.strides[dim][level];
         let offset = Coord::all(position.len()).fold(Index::from(self.start), add);
-        array.point(&offset, self.part_stride, &guard, z)
+        let mut transfers = array.point(&offset, self.part_stride, &guard, z);
+        transfers.truncate(if self.real { 1 } else { 2 });
+        transfers
     }
 }

@@ -53,8 +53,12 @@ impl<'a> Frame<'a> {
         pass: &'a Pass,
         site: Site<'a>,
         space: Space,
-        exchanges: Vec<Exchange>,
+        mut exchanges: Vec<Exchange>,
     ) -> Self {
+        exchanges
+            .iter_mut()
+            .zip(&pass.stages)
+            .for_each(|(own, stage)| own.real = stage.writes_reals);
         let mut end =
             exchanges.iter().map(|e| e.start + e.size).fold(0, u64::max).next_multiple_of(2);
         let dc_slots = pass.stages.iter().map(|stage| {
@@ -107,8 +111,7 @@ impl<'a> Frame<'a> {
                     position[*dim].main = element;
                     let alone =
                         Complex { re: z.part(map.part).times(map.sign()), ..Complex::default() };
-                    let both = self.exchanges[gap].transfers(&self.array, &position, guard, &alone);
-                    both.into_iter().next()
+                    self.exchanges[gap].transfers(&self.array, &position, guard, &alone).pop()
                 };
                 term.encoding.maps().iter().filter_map(of_map).collect()
             }

@@ -4,6 +4,7 @@
 //! memory or an `exchange`. `perform` then prints them, as `pairs` on a GPU and `vectors` on a CPU.
 
 mod array;
+mod cache_lines;
 mod callbacks;
 mod exchange;
 mod frame;
@@ -16,6 +17,8 @@ mod transfer;
 mod vectors;
 
 pub use array::{Array, Hint};
+pub use cache_lines::{CacheLines, PartLines};
+pub use callbacks::adapter_name;
 pub use exchange::Exchange;
 pub use frame::{DcSlot, Frame, Site};
 pub use perform::{Loads, perform};

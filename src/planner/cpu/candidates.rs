@@ -14,11 +14,11 @@ const LEG_LIMITS: [u64; 3] = [16, 12, 8];
 fn vectorised(how: Vectoriser, form: &BufferedPass, recipe: PassRecipe) -> Option<KernelChoice> {
     let Vectoriser { cpu, lanes, dims, strides, .. } = how;
     let Chain { stages, contiguous, cycles } = how.best_chain()?;
+    let pass = Pass::new(dims.to_vec(), form.ends.clone(), stages);
     // A stage reads one region and writes the other.
-    let (regions, size) = ((stages.len() as u64 - 1).min(2), ExchangeSize::of(&stages));
+    let (regions, size) = ((pass.stages.len() as u64 - 1).min(2), ExchangeSize::of(&pass.stages));
     let exchange_bytes = (size.largest * regions + size.dc_slots) * cpu.precision.complex_bytes();
     (exchange_bytes <= cpu.private_bytes).then(|| {
-        let pass = Pass { dims: dims.to_vec(), ends: form.ends.clone(), stages };
         let cycles = cpu.launch_cycles(&pass, strides, cycles, exchange_bytes);
         KernelChoice {
             recipe: KernelRecipe::Cpu { lanes, pass: recipe },

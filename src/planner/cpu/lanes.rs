@@ -153,10 +153,9 @@ impl Vectoriser<'_> {
     fn reach(&self, chain: &Chain, next: &Stage) -> Chain {
         let loaded = tile_extents(self.dims);
         let (extents, from) = match chain.stages.last() {
-            Some(last) => (
-                &last.extents,
-                (!last.writes_reals()).then(|| self.lane_coord(last, &last.extents)),
-            ),
+            Some(last) => {
+                (&last.extents, (!last.writes_reals).then(|| self.lane_coord(last, &last.extents)))
+            }
             None => (&loaded, self.contiguous(Way::Load).filter(|_| open_ends(self.steps).load)),
         };
         let to = self.lane_coord(next, extents);

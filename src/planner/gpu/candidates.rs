@@ -98,7 +98,7 @@ impl<'a> Form<'a> {
         let steps: StageSteps = load.into_iter().chain(steps.clone()).chain(store).collect();
         let mut stages = Stage::chain(&steps, dims);
         self.order_loops(&mut stages);
-        let pass = Arc::new(Pass { dims: dims.to_vec(), ends: self.pass.ends.clone(), stages });
+        let pass = Arc::new(Pass::new(dims.to_vec(), self.pass.ends.clone(), stages));
         let demand = Demand::new(&pass, &self.strides, self.gpu);
         let may_discard = discard::is_safe(&pass, &self.strides.load, self.gpu.precision);
         Staged { recipe, copies, pass, demand, may_discard }
