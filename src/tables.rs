@@ -119,11 +119,7 @@ impl Table {
                 let frequency = |position: u64| -> u64 {
                     digits.iter().map(|d| position / d.out_stride % d.n * d.in_stride).sum()
                 };
-                // The spectrum is even, so each entry has a second estimate.
-                let mean = |k: u64| {
-                    (spectrum[k as usize] + spectrum[((length - k) % length) as usize]) / 2.0
-                };
-                range.map(frequency).map(mean).collect()
+                range.map(|position| spectrum[frequency(position) as usize]).collect()
             }
             Self::RaderSpectrum { prime } => {
                 let filter = generator_powers(*prime, true).map(|i| root(i as u128, *prime));
@@ -201,37 +197,40 @@ fn spectrum(signal: Vec<Complex64>) -> Vec<Complex64> {
     let length = signal.len() as u64;
     let roots: Vec<Complex64> = (0..length).map(|i| root(i.into(), length)).collect();
     let mut spectrum = vec![Complex64::ZERO; signal.len()];
-    let primes = prime_factors(length);
-    let legs = &mut vec![Complex64::ZERO; primes.last().map_or(0, |&prime| prime as usize)];
-    transform(&signal, &roots, &primes, &mut spectrum, legs);
+    // A radix of 4 has half the twiddles of two of 2, and so half their rounding errors.
+    let fours = length.trailing_zeros() / 2;
+    let radices = [vec![4; fours as usize], prime_factors(length >> (2 * fours))].concat();
+    let legs = &mut vec![Complex64::ZERO; radices.iter().copied().fold(0, u64::max) as usize];
+    transform(&signal, &roots, &radices, &mut spectrum, legs);
     spectrum.iter().map(|z| z / length as f64).collect()
 }
 
-/// Of as many evenly spaced entries of `signal` as `output` holds, the product of `primes`.
+/// Of as many evenly spaced entries of `signal` as `output` holds, the product of `radices`.
 /// `legs` is room for one butterfly.
 fn transform(
     signal: &[Complex64],
     roots: &[Complex64],
-    primes: &[u64],
+    radices: &[u64],
     output: &mut [Complex64],
     legs: &mut [Complex64],
 ) {
-    let Some((&prime, rest)) = primes.split_first() else { return output[0] = signal[0] };
-    let (prime, stride) = (prime as usize, roots.len() / output.len());
-    let part = output.len() / prime;
+    let Some((&radix, rest)) = radices.split_first() else { return output[0] = signal[0] };
+    let (radix, stride) = (radix as usize, roots.len() / output.len());
+    let part = output.len() / radix;
     for (j, chunk) in output.chunks_mut(part).enumerate() {
         transform(&signal[j * stride..], roots, rest, chunk, legs);
     }
-    let legs = &mut legs[..prime];
+    let legs = &mut legs[..radix];
     for k in 0..part {
-        (0..prime).for_each(|j| legs[j] = output[j * part + k] * roots[j * k * stride]);
-        for q in 0..prime {
-            let powers = std::iter::successors(Some(q), |power| {
-                Some(power + q - if power + q < prime { 0 } else { prime })
+        (0..radix).for_each(|j| legs[j] = output[j * part + k]);
+        // One root stands for both the twiddle and the butterfly's own, which spares a rounding.
+        for frequency in (k..output.len()).step_by(part) {
+            let step = frequency * stride;
+            let powers = std::iter::successors(Some(step), |power| {
+                Some(power + step - if power + step < roots.len() { 0 } else { roots.len() })
             });
-            let terms =
-                legs[1..].iter().zip(powers).map(|(leg, power)| leg * roots[power * part * stride]);
-            output[q * part + k] = terms.fold(legs[0], |sum, term| sum + term);
+            let terms = legs[1..].iter().zip(powers).map(|(leg, power)| leg * roots[power]);
+            output[frequency] = terms.fold(legs[0], |sum, term| sum + term);
         }
     }
 }

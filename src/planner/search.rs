@@ -213,9 +213,16 @@ fn sliced_along_batch(
     envelope: &Envelope,
     count: usize,
 ) -> Result<Vec<Proposal>> {
-    let (candidates, lone, found) = Default::default();
-    let search = Search { task: Task::new(problem, envelope), count, candidates, lone, found };
-    search.run(problem.avoid_scratch || problem.scratch_cap.is_some())
+    let run = |scarce_scratch| {
+        let (candidates, lone, found) = Default::default();
+        Search { task: Task::new(problem, envelope), count, candidates, lone, found }
+            .run(scarce_scratch)
+    };
+    match problem.avoid_scratch || problem.scratch_cap.is_some() {
+        true => run(true),
+        // The device's largest buffer is a cap too.
+        false => run(false).or_else(|_| run(true)),
+    }
 }
 
 /// Recipes for `problem`, the best first, with up to `count` choices of each kernel.

@@ -6,7 +6,7 @@ use clFFT::problem::{Precision, Problem};
 use clFFT::schedule::Schedule;
 
 /// The bytes of the arrays that a kernel declares in an address space.
-fn declared_bytes(kernel: &Kernel, space: &str) -> u64 {
+pub fn declared_bytes(kernel: &Kernel, space: &str) -> u64 {
     let bytes = |line: &str| {
         let (scalar, rest) = line.trim().strip_prefix(space)?.trim().split_once(' ')?;
         let count = rest.split(['[', ']']).nth(1).map_or(1, |count| count.parse().unwrap());

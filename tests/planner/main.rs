@@ -1,10 +1,12 @@
-//! The planner and the generator on invented devices. Nothing here fixes a radix or a tile.
+//! The planner and the generator on invented devices. Only a pinned recipe fixes a radix or a tile.
 //!
 //! `PLANS_SEED` picks the seeded problems, and `PLANS_COUNT` multiplies their number.
 
 mod devices;
 mod limits;
+mod model;
 mod problems;
+mod recipes;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -87,6 +89,22 @@ fn a_cap_on_scratch_is_met_unless_it_is_too_tight() {
         Problem { scratch_cap: Some(cap), ..problem }
     };
     for_seeded(50, capped, gets_kernels_that_fit);
+}
+
+#[test]
+fn a_devices_largest_buffer_is_met_wherever_a_cap_of_that_size_is() {
+    let long_line = |rng: &mut Rng| {
+        let n =
+            [2, 3, 5, 6].map(|base: u64| base.pow(rng.u32(18..=28) / base.ilog2()))[rng.usize(..4)];
+        checked(&usual(rng.choice([C2C, PLANAR]).unwrap(), &[n], 1, true))
+    };
+    for_seeded(4, long_line, |problem, device| {
+        let room = larger_side_bytes(problem) / 2;
+        let by_cap = plan(&Problem { scratch_cap: Some(room), ..problem.clone() }, device);
+        let by_device = plan(problem, &Envelope { max_buffer_bytes: room, ..device.clone() });
+        assert_eq!(by_device.is_ok(), by_cap.is_ok());
+        by_device.map(drop).map_err(|error| error.message)
+    });
 }
 
 /// For one transform.

@@ -1,4 +1,4 @@
-//! Cases at offsets that random plans seldom reach.
+//! Cases that random plans seldom reach.
 
 use crate::case::{Case, Kind, Placement};
 
@@ -23,7 +23,19 @@ pub fn cases() -> Vec<Case> {
     for side in [&mut few_columns.input, &mut few_columns.output] {
         (side.strides, side.distances) = (vec![8], vec![1]);
     }
+    let cropped_in_place = |kind, lengths: &[usize], shape: &[usize]| {
+        let mut case = Case { placement: Placement::InPlace, ..Case::plain(kind, lengths, 1) };
+        case.output.shape = shape.to_vec();
+        case
+    };
     vec![
+        // What lies outside the output is not working space.
+        cropped_in_place(Kind::Complex, &[256, 256], &[128, 128]),
+        cropped_in_place(
+            Kind::Convolution { real: false, correlate: false },
+            &[128, 96],
+            &[128, 5],
+        ),
         // The last tile of columns reaches past the spectrum, or past a table of roots.
         at([3, 5], Kind::Convolution { real: false, correlate: false }, &[100, 100], 1),
         Case { double: true, ..at([0, 0], Kind::Complex, &[3600], 2) },

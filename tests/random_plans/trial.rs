@@ -169,9 +169,11 @@ impl<'a> Round<'a> {
         Ok(after)
     }
 
-    /// Input that shares the output's buffers is the library's to overwrite.
+    /// Input that shares the output's buffers is the library's to overwrite, unless it crops.
     fn check_gaps(&self, before: &Planes, mut after: Planes) -> Result<(), String> {
-        let shared = self.case.placement != Placement::OutOfPlace;
+        let [_, whole_output] = self.case.whole_shapes();
+        let shared =
+            self.case.placement != Placement::OutOfPlace && self.case.output.shape == whole_output;
         for view in std::iter::once(&self.output).chain(shared.then_some(&self.input)) {
             view.all().for_each(|element| view.format.copy(before, &mut after, element));
         }

@@ -110,6 +110,8 @@ impl<'a> Assigner<'a> {
         let own = match (spot, problem.placement) {
             (Spot::Scratch(_), _) => return true,
             (_, Placement::Overlapping) | (Spot::Input, Placement::Apart) => return false,
+            // What lies outside a cropped output keeps its values, in place too.
+            (Spot::Input, _) if crops(problem) => return false,
             (Spot::Input, _) => &self.resting[0],
             (Spot::Output, _) => &self.resting[self.passes.len()],
         };
@@ -265,6 +267,12 @@ impl<'a> Assigner<'a> {
         let passes = self.passes.iter().enumerate().map(buffered).collect();
         Assignment { passes, scratch_each, slice, batch_outermost }
     }
+}
+
+fn crops(problem: &Problem) -> bool {
+    let halved = |index| index == 0 && problem.kind == Kind::RealToHermitian;
+    let mut axes = problem.axes.iter().enumerate();
+    axes.any(|(index, axis)| axis.out_len < if halved(index) { axis.n / 2 + 1 } else { axis.n })
 }
 
 /// Whether the two callbacks must not meet in one kernel.
