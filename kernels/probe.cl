@@ -1,6 +1,6 @@
 // Uses each vendor extra that is asked for, in the way that generated kernels do.
-// The host defines ITEMS, WORDS, FUSED and DISCARDS, and repeats the arithmetic to check the
-// result. For either of the last two it also puts fused.cl in front, for floats.
+// The host defines ITEMS, WORDS, LARGE_GROUP, FUSED and DISCARDS, and repeats the arithmetic to
+// check the result. For either of the last two it also puts fused.cl in front, for floats.
 
 #if FUSED
 #define LOAD(p) as_uint(cf_stream_in1((global float *)(p)))
@@ -15,6 +15,9 @@
 #endif
 
 // One group. `data` holds ITEMS words, then a counter, then 63 spare words.
+#if LARGE_GROUP
+__attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+#endif
 kernel void clfft_probe(global uint *data)
 {
     local uint tile[WORDS];

@@ -1,6 +1,7 @@
 //! The envelope itself: plain data, which the planner reads and tests can invent.
 
 use super::rates::Rates;
+use super::unit::{CacheLine, ComputeUnit};
 
 /// How a tile is laid over work-items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,20 +18,31 @@ pub enum Mapping {
 pub struct Extras {
     /// A statically sized local array may be this large, though the device reports less.
     pub large_local_bytes: Option<u64>,
+    /// A group may have this many items, though the device reports fewer.
+    pub large_group_items: Option<u64>,
     /// Inline PTX with acquire and release works, so one kernel can hold several passes.
     pub fused_passes: bool,
     /// Such a kernel may also drop lines from the cache without writing them back.
     pub discards: bool,
     /// `-cl-nv-maxrregcount` bounds an item's registers, and a group whose registers then fit in
-    /// `Envelope::register_bytes` launches.
+    /// a compute unit launches.
     pub register_cap: bool,
 }
 
 impl Extras {
+    pub const NONE: Self = Self {
+        large_local_bytes: None,
+        large_group_items: None,
+        fused_passes: false,
+        discards: false,
+        register_cap: false,
+    };
+
     /// What both have.
     pub fn common(self, other: Self) -> Self {
         Self {
             large_local_bytes: self.large_local_bytes.min(other.large_local_bytes),
+            large_group_items: self.large_group_items.min(other.large_group_items),
             fused_passes: self.fused_passes && other.fused_passes,
             discards: self.discards && other.discards,
             register_cap: self.register_cap && other.register_cap,
@@ -45,10 +57,9 @@ pub struct Envelope {
     /// Most items in a one-dimensional work-group.
     pub max_group: u64,
     pub local_bytes: u64,
-    /// Items that run in lockstep: a warp or wavefront.
-    pub lockstep_items: u64,
-    /// The register file of one compute unit of a GPU.
-    pub register_bytes: u64,
+    /// Of a GPU.
+    pub unit: ComputeUnit,
+    pub line: CacheLine,
     /// What an item needs beyond the planner's estimate. It is 0 until a kernel has spilled.
     pub spare_registers: u64,
     /// The native vector of a CPU: 16, 32 or 64.
@@ -62,4 +73,13 @@ pub struct Envelope {
     /// For the model of a GPU's time.
     pub rates: Rates,
     pub extras: Extras,
+}
+
+impl Envelope {
+    /// Allows at most `items` in a group, with extras or without.
+    pub fn narrow_groups(&mut self, items: u64) {
+        self.max_group = self.max_group.min(items).max(1);
+        let large = self.extras.large_group_items.min(Some(items));
+        self.extras.large_group_items = large.filter(|&large| large > self.max_group);
+    }
 }

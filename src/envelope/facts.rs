@@ -29,6 +29,10 @@ pub struct Facts {
     pub capability: Option<(u32, u32)>,
     /// The width of AMD's wavefront.
     pub wavefront: Option<u64>,
+    /// The largest group that AMD's driver launches. `max_group` is the one that it prefers.
+    pub amd_max_group: Option<u64>,
+    /// It has no 64-bit integers, which only the embedded profile allows.
+    pub lacks_long: bool,
 }
 
 impl Facts {
@@ -70,16 +74,18 @@ impl Device {
                 memory_bytes: device.global_mem_size()?,
                 max_buffer_bytes: device.max_mem_alloc_size()?,
                 native_floats: device.native_vector_width_float()?.into(),
-                capability: None,
-                wavefront: None,
+                ..Facts::default()
             };
+            facts.lacks_long =
+                device.profile()?.contains("EMBEDDED") && !facts.has_extension("cles_khr_int64");
             if facts.has_extension("cl_nv_device_attribute_query") {
                 let major = device.compute_capability_major_nv()?;
                 facts.capability = Some((major, device.compute_capability_minor_nv()?));
             }
             if facts.has_extension("cl_amd_device_attribute_query") {
-                // AMD's CPU device names the extension, but refuses this query.
+                // AMD's CPU device names the extension, but refuses these queries.
                 facts.wavefront = device.wavefront_width_amd().ok().map(u64::from);
+                facts.amd_max_group = device.max_work_group_size_amd().ok().map(|n| n as u64);
             }
             Ok(facts)
         })

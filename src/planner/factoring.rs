@@ -60,6 +60,8 @@ pub enum Sorting {
 pub struct Room {
     /// The most points in a tile.
     pub tile_points: u64,
+    /// The most in a butterfly that an item has registers for.
+    pub most_legs: u64,
     /// Neighbouring points that make an access fully efficient.
     pub wide: u64,
     /// The first axis runs along memory.
@@ -70,7 +72,7 @@ pub struct Room {
 
 impl Room {
     pub fn largest_prime_radix(&self) -> u64 {
-        LARGEST_PRIME_RADIX.min(self.tile_points / 2)
+        LARGEST_PRIME_RADIX.min(self.tile_points / 2).min(self.most_legs)
     }
 
     /// The product of the prime factors of `n` that are too large for a butterfly.

@@ -15,7 +15,7 @@ use super::{algorithm, cpu, decomposition, gpu};
 use crate::envelope::Envelope;
 use crate::error::{Error, Result};
 use crate::problem::{Kind, Problem};
-use crate::schedule::{Access, CPU_CACHE_LINE_BYTES, GPU_CACHE_LINE_BYTES, Term};
+use crate::schedule::{Access, CPU_CACHE_LINE_BYTES, Term};
 
 const MOST_FUSED_PASSES: usize = 3;
 const LEAST_TILE_POINTS: u64 = 16;
@@ -43,14 +43,15 @@ fn total(kernels: &[Rc<KernelChoice>]) -> Cost {
 impl Search<'_> {
     fn room(&self, first_axis: Option<usize>, scarce_scratch: bool) -> Room {
         let problem = self.task.problem;
-        let (tile_points, wide_bytes) = match &self.task.model {
-            Model::Gpu(gpu) => (gpu.tile_points(), GPU_CACHE_LINE_BYTES),
-            Model::Cpu(cpu) => (cpu.tile_points(), 4 * CPU_CACHE_LINE_BYTES),
+        let (tile_points, most_legs, wide_bytes) = match &self.task.model {
+            Model::Gpu(gpu) => (gpu.tile_points(), gpu::most_legs(gpu), gpu.line.bytes),
+            Model::Cpu(cpu) => (cpu.tile_points(), u64::MAX, 4 * CPU_CACHE_LINE_BYTES),
         };
         let repeats = problem.batch_axes().filter(|repeat| repeat.n > 1);
         let strides = repeats.map(|r| r.in_stride).chain(problem.axes.iter().map(|a| a.in_stride));
         Room {
             tile_points,
+            most_legs,
             wide: wide_bytes / problem.precision.complex_bytes(),
             contiguous: first_axis.map(|axis| problem.axes[axis].in_stride) == strides.min(),
             scarce_scratch,

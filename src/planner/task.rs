@@ -17,6 +17,7 @@ const MOST_PIECES: u64 = 1 << 16;
 /// Bytes for each compute unit past which a larger batch changes nothing in a schedule.
 const SATURATING_BYTES: u64 = 2 << 20;
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each task")]
 pub enum Model {
     Gpu(Box<Gpu>),
     Cpu(Cpu),
@@ -89,7 +90,13 @@ impl<'a> Task<'a> {
     /// The passes of a decomposition, with their buffers.
     pub fn assignment(&self, factorings: &[Factoring], arrangement: Arrangement) -> Assignment {
         let passes = algorithm::passes(self.problem, factorings, self.batch, arrangement.sorting);
-        memory::assign(self.problem, passes, self.most_scratch, arrangement.pitch)
+        memory::assign(
+            self.problem,
+            passes,
+            self.most_scratch,
+            arrangement.pitch,
+            self.envelope.line,
+        )
     }
 
     /// Also closes the ring of a fused launch, if it can have one.
@@ -117,9 +124,11 @@ impl<'a> Task<'a> {
     fn extras(&self, launches: &[&mut GpuLaunch]) -> Extras {
         let Model::Gpu(gpu) = &self.model else { return Extras::default() };
         let large = launches.iter().any(|launch| gpu.needs_large_local(launch.exchange_bytes));
+        let wide = launches.iter().any(|launch| launch.group_size > self.envelope.max_group);
         let mut fusions = launches.iter().flat_map(|launch| &launch.fusion).peekable();
         Extras {
             large_local_bytes: self.envelope.extras.large_local_bytes.filter(|_| large),
+            large_group_items: self.envelope.extras.large_group_items.filter(|_| wide),
             fused_passes: fusions.peek().is_some(),
             discards: fusions.any(|fusion| fusion.discards),
             register_cap: launches.iter().any(|launch| launch.registers.is_some()),
@@ -139,7 +148,7 @@ impl<'a> Task<'a> {
         });
         let mut on_gpu: Vec<&mut GpuLaunch> = on_gpu.collect();
         let scratch_each = buffers.batch_outermost.then_some(buffers.scratch_each);
-        gpu::align(&mut on_gpu, scratch_each, self.problem);
+        gpu::align(&mut on_gpu, scratch_each, self.problem, self.envelope.line);
         let (extras, axes) = (self.extras(&on_gpu), algorithm::axis_transforms(self.problem));
         let axes = algorithm::axes_of_dims(self.problem, &axes, factorings);
         Schedule { launches, slice, sliced_axis: 0, scratch_bytes, extras, axes }

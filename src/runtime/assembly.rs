@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
+use opencl_sys::{CL_INVALID_KERNEL, CL_KERNEL_SPILL_MEM_SIZE_INTEL};
+
 use super::launcher::LoadedKernel;
-use super::objects::Executable;
+use super::objects::{Executable, KernelObject};
 use super::target::Target;
 use super::uploads::{self, RunOnce};
 use super::{extras, parallel, programs};
 use crate::codegen::{Arg, ENTRY, Kernel, Program};
-use crate::envelope::{Envelope, Extras};
-use crate::error::{Error, Result};
+use crate::envelope::{Envelope, Extras, SpillReport};
+use crate::error::{Error, ErrorKind, Result};
 use crate::problem::Precision;
 use crate::tables::Table;
 
@@ -25,6 +27,8 @@ pub(super) enum Setback {
         error: Error,
         has_callback: bool,
     },
+    /// It was built, but the driver will make no kernel of it. Apple's says so of one too large.
+    Unfit(Error),
     Group {
         wanted: u64,
         most: u64,
@@ -33,7 +37,7 @@ pub(super) enum Setback {
         wanted: u64,
         most: u64,
     },
-    /// An item keeps so many bytes in memory, since the cap on its registers is too low.
+    /// An item keeps so many bytes in memory, for want of registers.
     Spill(u64),
     Other(Error),
 }
@@ -117,18 +121,22 @@ impl Assembly<'_> {
                         return Err(Setback::Extras(working));
                     }
                 }
-                return Err(Setback::Build {
-                    error: error.clone(),
-                    has_callback: kernel.has_callback,
-                });
+                let mut error = error.clone();
+                if let Some(remark) = target.facts.compiler_remark() {
+                    error.message = format!("{remark}. {error}");
+                }
+                return Err(Setback::Build { error, has_callback: kernel.has_callback });
             }
         }
         outcome?;
         let mut uploaded = finished(uploaded);
         let load = |(kernel, executable): (&Kernel, Arc<Executable>)| {
             let own_tables = uploaded.by_ref().take(tables(kernel).count()).collect();
-            let loaded =
-                LoadedKernel::new(kernel, executable.kernel(ENTRY)?, executable, own_tables);
+            let object = executable.kernel(ENTRY).map_err(|error| match error.kind {
+                ErrorKind::OpenCl(CL_INVALID_KERNEL) => Setback::Unfit(error),
+                _ => Setback::Other(error),
+            })?;
+            let loaded = LoadedKernel::new(kernel, object, executable, own_tables);
             self.check_fit(kernel, &loaded, working).map(|()| loaded)
         };
         kernels.iter().zip(finished(executables)).map(load).collect()
@@ -145,7 +153,7 @@ impl Assembly<'_> {
         let most = object.ask(|kernel| kernel.get_work_group_size(device))? as u64;
         let wanted = kernel.group_size;
         // NVIDIA reports 256 for any kernel. Where the probe has launched more, we go by that.
-        if wanted > most && !extras::confirm(target, envelope.extras)?.register_cap {
+        if wanted > most && !extras::confirm(target, target.facts.extras())?.register_cap {
             return Err(Setback::Group { wanted, most });
         }
         let large = self.relies_on.large_local_bytes.and(working.large_local_bytes);
@@ -156,11 +164,22 @@ impl Assembly<'_> {
             return Err(Setback::Local { wanted, most });
         }
         // A callback's private memory is not ours to judge.
-        let judged =
-            self.relies_on.register_cap && self.spills == Spills::Refused && !kernel.has_callback;
-        let spilled =
-            if judged { object.ask(|kernel| kernel.get_private_mem_size(device))? } else { 0 };
+        let judged = self.spills == Spills::Refused && !kernel.has_callback;
+        let spilled = if judged { self.spilled_bytes(object)? } else { 0 };
         if spilled > HARMLESS_SPILL_BYTES { Err(Setback::Spill(spilled)) } else { Ok(()) }
+    }
+
+    /// For each item, or 0 if the driver does not tell.
+    fn spilled_bytes(&self, object: &KernelObject) -> Result<u64> {
+        let device = self.target.device.raw();
+        object.ask(|kernel| match self.target.facts.spill_report() {
+            None => Ok(0),
+            Some(SpillReport::Private) => kernel.get_private_mem_size(device),
+            Some(SpillReport::IntelThread) => {
+                let answer = kernel.get_work_group_data(device, CL_KERNEL_SPILL_MEM_SIZE_INTEL)?;
+                Ok(answer.try_into().map_or(0, u64::from_ne_bytes) / 8)
+            }
+        })
     }
 }
 

@@ -110,14 +110,17 @@ fn cache_file(ProbeKey { identity, candidates }: &ProbeKey) -> Option<CacheFile>
 
 fn encode(extras: Extras) -> Vec<u8> {
     let flags = [extras.fused_passes.into(), extras.discards.into(), extras.register_cap.into()];
-    [&flags[..], &extras.large_local_bytes.unwrap_or(0).to_le_bytes()].concat()
+    let sizes = [extras.large_local_bytes, extras.large_group_items];
+    flags.into_iter().chain(sizes.into_iter().flat_map(|n| n.unwrap_or(0).to_le_bytes())).collect()
 }
 
 fn decode(payload: &[u8]) -> Option<Extras> {
-    let (&[fused, discards, capped], local) = payload.split_first_chunk()?;
-    let large_local_bytes = Some(u64::from_le_bytes(local.try_into().ok()?)).filter(|&n| n > 0);
+    let (&[fused, discards, capped], sizes) = payload.split_first_chunk()?;
+    let (&[local, group], []) = sizes.as_chunks() else { return None };
+    let size = |bytes| Some(u64::from_le_bytes(bytes)).filter(|&n| n > 0);
     Some(Extras {
-        large_local_bytes,
+        large_local_bytes: size(local),
+        large_group_items: size(group),
         fused_passes: fused == 1,
         discards: discards == 1,
         register_cap: capped == 1,
@@ -146,6 +149,10 @@ fn search(candidates: Extras, mut trial: impl FnMut(Extras) -> Result<Verdict>) 
     found.discards = found.fused_passes
         && candidates.discards
         && works(Extras { fused_passes: true, discards: true, ..none })?;
+    let large_group_items = candidates.large_group_items;
+    if large_group_items.is_some() && works(Extras { large_group_items, ..none })? {
+        found.large_group_items = large_group_items;
+    }
     // A driver may keep some local memory for itself, and most of it is still worth having.
     for bytes in candidates.large_local_bytes.iter().flat_map(|&most| [most, most / 8 * 7]) {
         if works(Extras { large_local_bytes: Some(bytes), ..none })? {
@@ -200,12 +207,16 @@ impl ProbeRun {
             let cap = format!(" -cl-nv-maxrregcount={CAPPED_REGISTERS}");
             (LARGEST_GROUP, cap)
         } else {
-            (target.facts.max_group.min(64) as u32, String::new())
+            let items = extras.large_group_items.unwrap_or(target.facts.max_group.min(64));
+            (items as u32, String::new())
         };
         let words = extras.large_local_bytes.map_or(items, |bytes| (bytes / 4) as u32);
         let [fused, discards] = [extras.fused_passes, extras.discards].map(u8::from);
-        let options =
-            format!("-DITEMS={items} -DWORDS={words} -DFUSED={fused} -DDISCARDS={discards}{cap}");
+        let large = u8::from(extras.large_group_items.is_some());
+        let options = format!(
+            "-DITEMS={items} -DWORDS={words} -DLARGE_GROUP={large} -DFUSED={fused} \
+             -DDISCARDS={discards}{cap}"
+        );
         let source =
             if extras.fused_passes || extras.discards { fused_source() } else { SOURCE.into() };
         Self { items, words, source, options }
@@ -247,6 +258,7 @@ mod tests {
 
     const ALL: Extras = Extras {
         large_local_bytes: Some(16384),
+        large_group_items: Some(128),
         fused_passes: true,
         discards: true,
         register_cap: true,
@@ -291,6 +303,7 @@ mod tests {
         let target = Target::first();
         let found = confirm(&target, Extras { register_cap: false, ..ALL }).unwrap();
         assert_eq!(found.large_local_bytes, ALL.large_local_bytes);
+        assert_eq!(found.large_group_items, ALL.large_group_items);
         assert_eq!(found.fused_passes, target.facts.capability >= Some((7, 0)));
     }
 }

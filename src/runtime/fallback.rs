@@ -13,7 +13,7 @@ const MOST_ATTEMPTS: u32 = 16;
 /// Some compilers refuse a kernel that is too large. One that still fails at a quarter of the
 /// limits has some other fault.
 const MOST_BLIND_ATTEMPTS: u32 = 2;
-/// What an item gets on top of its estimate, once a kernel has spilled.
+/// The least that an item gets on top of its estimate, once a kernel has spilled.
 const SPARE_REGISTERS: u64 = 24;
 
 /// A problem and an envelope, changed after each setback.
@@ -39,10 +39,13 @@ impl Attempt {
         let envelope = &mut self.envelope;
         match &setback {
             Setback::Extras(working) => envelope.extras = envelope.extras.common(*working),
-            Setback::Spill(_) => envelope.spare_registers = SPARE_REGISTERS,
-            Setback::Group { most, .. } => {
-                envelope.max_group = envelope.max_group.min(*most).max(1)
+            Setback::Spill(bytes) => {
+                // Spilled words are not all wanted at once: a quarter of them, we guess.
+                let most = envelope.unit.registers.most_each / 2;
+                envelope.spare_registers = (bytes / 16).min(most).max(SPARE_REGISTERS);
             }
+            Setback::Group { most, .. } => envelope.narrow_groups(*most),
+            Setback::Unfit(_) => self.after_failed_build(false, relied_on),
             Setback::Local { wanted, most } => {
                 let lower =
                     |bytes: u64| bytes.min(*wanted).saturating_sub((wanted - most).max(bytes / 8));
@@ -95,7 +98,7 @@ impl Attempt {
             self.blind_count += 1;
             envelope.local_bytes /= 2;
             envelope.private_bytes /= 2;
-            envelope.max_group = (envelope.max_group / 2).max(1);
+            envelope.narrow_groups(envelope.max_group / 2);
         }
     }
 
@@ -108,7 +111,7 @@ impl Attempt {
             {
                 Error::new(error.kind, self.logs.join("\nA second arrangement failed too. "))
             }
-            Setback::Build { error, .. } | Setback::Other(error) => error,
+            Setback::Build { error, .. } | Setback::Unfit(error) | Setback::Other(error) => error,
             Setback::Extras(working) => Error::not_implemented(format!(
                 "the schedule relies on more than this device's {working:?}"
             )),

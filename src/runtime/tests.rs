@@ -165,6 +165,7 @@ fn a_table_made_in_pieces_equals_the_whole() {
 
 const ALL: Extras = Extras {
     large_local_bytes: Some(200_000),
+    large_group_items: None,
     fused_passes: true,
     discards: true,
     register_cap: true,

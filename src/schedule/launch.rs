@@ -6,10 +6,8 @@ use super::fusion::Fusion;
 use super::pass::Pass;
 
 pub const CPU_CACHE_LINE_BYTES: u64 = 64;
-/// It is also what a discard drops.
+/// The line of NVIDIA's caches, which is what PTX's `discard` drops. Only fused kernels go by it.
 pub const GPU_CACHE_LINE_BYTES: u64 = 128;
-/// The least that a GPU's cache moves.
-pub const SECTOR_BYTES: u64 = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Launch {
@@ -28,7 +26,22 @@ pub struct GpuLaunch {
     pub registers: Option<u64>,
     /// What the exchanges may take, padding included.
     pub exchange_bytes: u64,
+    pub banks: Banks,
     pub roots: RootSource,
+}
+
+/// Local memory serves `bytes` at once, if they lie in different banks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Banks {
+    pub bytes: u64,
+    pub spreading: Spreading,
+}
+
+/// What may keep neighbouring items in different banks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spreading {
+    Padding,
+    PaddingOrSwizzle,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -27,7 +27,7 @@ pub use dim::{Coord, Coordinates, Dim, Extent, Level, Linear, Role};
 pub use dim::{tile_count, tile_extents, tile_points};
 pub use ends::{Ends, Way};
 pub use fusion::{Blocking, Cut, Fusion, held_by_piece};
-pub use launch::{CPU_CACHE_LINE_BYTES, GPU_CACHE_LINE_BYTES, SECTOR_BYTES};
+pub use launch::{Banks, CPU_CACHE_LINE_BYTES, GPU_CACHE_LINE_BYTES, Spreading};
 pub use launch::{CpuLaunch, GpuLaunch, GpuPass, Launch, Parts, RootSource};
 pub use pass::Pass;
 pub use stage::{ExchangeSize, Loop, Stage, leg_steps};

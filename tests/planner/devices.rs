@@ -1,59 +1,23 @@
-//! Invented devices.
+//! Devices to plan for: named parts, and invented ones.
 
-use clFFT::envelope::{Envelope, Extras, Mapping, Rates};
+use clFFT::envelope::{ComputeUnit, Envelope, Extras, Mapping, Registers, parts};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
-pub const PLAIN_H100: Envelope = Envelope {
-    mapping: Mapping::Gpu,
-    compute_units: 132,
-    max_group: 1024,
-    local_bytes: 48 * KIB,
-    lockstep_items: 32,
-    register_bytes: 256 * KIB,
-    spare_registers: 0,
-    vector_bytes: 16,
-    private_bytes: 256 * KIB,
-    cache_bytes: 50 * MIB,
-    max_buffer_bytes: 20 * GIB,
-    fp64: true,
-    rates: Rates::H100,
-    extras: Extras {
-        large_local_bytes: None,
-        fused_passes: false,
-        discards: false,
-        register_cap: false,
-    },
-};
-
-pub const H100: Envelope = Envelope {
-    extras: Extras {
-        large_local_bytes: Some(226 * KIB),
-        fused_passes: true,
-        discards: true,
-        register_cap: true,
-    },
-    ..PLAIN_H100
-};
-
-const WIDE_GPU: Envelope = Envelope {
-    compute_units: 60,
-    max_group: 256,
-    local_bytes: 64 * KIB,
-    lockstep_items: 64,
-    cache_bytes: 4 * MIB,
-    max_buffer_bytes: 4 * GIB,
-    ..PLAIN_H100
-};
+pub const H100: Envelope = parts::SM_90;
+pub const PLAIN_H100: Envelope = Envelope { extras: Extras::NONE, ..H100 };
 
 const SMALL_GPU: Envelope = Envelope {
     compute_units: 4,
     max_group: 64,
     local_bytes: 16 * KIB,
-    lockstep_items: 16,
-    register_bytes: 128 * KIB,
+    unit: ComputeUnit {
+        lockstep_items: 16,
+        registers: Registers { unit_bytes: 128 * KIB, ..H100.unit.registers },
+        ..H100.unit
+    },
     cache_bytes: 256 * KIB,
     max_buffer_bytes: GIB,
     ..PLAIN_H100
@@ -81,10 +45,12 @@ const SMALL_CPU: Envelope = Envelope {
     ..SERVER_CPU
 };
 
-pub const ALL: [(&str, Envelope); 9] = [
+pub const ALL: [(&str, Envelope); 11] = [
     ("H100", H100),
     ("H100 without extras", PLAIN_H100),
-    ("GPU with wide wavefronts", WIDE_GPU),
+    ("MI210", parts::GFX90A),
+    ("HD Graphics 530", parts::SKL),
+    ("Mali", parts::MALI),
     ("small GPU", SMALL_GPU),
     ("small GPU with large groups", Envelope { max_group: 512, ..SMALL_GPU }),
     ("GPU with groups of one", Envelope { max_group: 1, ..SMALL_GPU }),

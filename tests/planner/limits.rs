@@ -9,6 +9,9 @@ use clFFT::schedule::Schedule;
 pub fn declared_bytes(kernel: &Kernel, space: &str) -> u64 {
     let bytes = |line: &str| {
         let (scalar, rest) = line.trim().strip_prefix(space)?.trim().split_once(' ')?;
+        if rest.starts_with('*') {
+            return None;
+        }
         let count = rest.split(['[', ']']).nth(1).map_or(1, |count| count.parse().unwrap());
         Some(count * if scalar == "double" { 8 } else { 4 })
     };
@@ -33,10 +36,11 @@ pub fn check(
     let transforms = program.slices(problem).next().unwrap().count;
     let lens = problem.axes.iter().map(|axis| axis.n).chain(problem.repeats.iter().map(|r| r.n));
     let could_be_run = lens.product::<u64>() <= device.max_buffer_bytes / 2;
+    let most_items = schedule.extras.large_group_items.unwrap_or(device.max_group);
     for kernel in &program.kernels {
         check_memory(kernel, device, schedule)?;
         check_language(kernel, problem, schedule)?;
-        at_most("items in a group", kernel.group_size, device.max_group)?;
+        at_most("items in a group", kernel.group_size, most_items)?;
         if could_be_run {
             at_most("groups", kernel.grid.groups(transforms), 1 << 31)?;
         }
@@ -58,9 +62,9 @@ fn check_memory(kernel: &Kernel, device: &Envelope, schedule: &Schedule) -> Resu
     at_most("private memory", declared[1], device.private_bytes)?;
     let Some((_, cap)) = kernel.options.split_once("-cl-nv-maxrregcount=") else { return Ok(()) };
     let registers: u64 = cap.split(' ').next().unwrap().parse().unwrap();
-    let items = kernel.group_size.next_multiple_of(device.lockstep_items);
+    let items = kernel.group_size.next_multiple_of(device.unit.lockstep_items);
     at_most("registers of an item", registers, 255)?;
-    at_most("bytes of registers", 4 * registers * items, device.register_bytes)
+    at_most("bytes of registers", 4 * registers * items, device.unit.registers.unit_bytes)
 }
 
 /// Nothing may be used that the schedule has not declared, since only that gets probed.

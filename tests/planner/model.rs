@@ -65,7 +65,7 @@ fn the_model_counts_the_operations_and_local_memory_that_kernels_have() {
         let problem = checked(&usual(formats, lengths, 1 << 16, false));
         for (found, source, profile, local_bytes) in kernels(&problem) {
             // The model counts only the warps that have work, and the source is the busiest item's.
-            let warps = profile.items.next_multiple_of(PLAIN_H100.lockstep_items) as f64;
+            let warps = profile.items.next_multiple_of(PLAIN_H100.unit.lockstep_items) as f64;
             let counted = profile.operations / warps / operations(&source);
             if !(0.7 * (1.0 - profile.idle)..1.45).contains(&counted) {
                 wrong.push(format!("{counted:.2} of the operations of\n{}", found.schedule));
@@ -89,7 +89,7 @@ fn the_model_counts_the_twiddles_that_kernels_load() {
                 continue;
             }
             let loads = source.matches("= *(global float2 *)").count() as u64 - pass.stages[0].legs;
-            let warps = profile.items.next_multiple_of(PLAIN_H100.lockstep_items) as f64;
+            let warps = profile.items.next_multiple_of(PLAIN_H100.unit.lockstep_items) as f64;
             assert_eq!((profile.words.tables / 2.0 / warps).round(), loads as f64, "{source}");
             compared += 1;
         }

@@ -70,6 +70,27 @@ fn every_layout_and_schedule() {
     }
 }
 
+/// Each family's part plans a few cases, and runs the one that exercises most.
+#[test]
+fn every_family() {
+    const CANDIDATES_PER_PART: usize = 12;
+    let (options, profiles) = (Options::from_environment(), Profile::parts());
+    let case = |index| random_case(&options, index);
+    let Some(mut suite) = Suite::open("every_family", &case) else { return };
+
+    let all = 0..profiles.len() * CANDIDATES_PER_PART;
+    let jobs: Vec<Job> = all.map(|i| (&profiles[i / CANDIDATES_PER_PART], i)).collect();
+    let (jobs, candidates) = suite.survey(&jobs);
+    let worth = |index: &usize| candidates[*index].names.len() as f64 / candidates[*index].cost;
+    let most_telling = |profile: &Profile| {
+        let runs = |&i: &usize| !candidates[i].names.contains(&coverage::DOUBLE_REFUSED.into());
+        let own = (0..jobs.len()).filter(|&i| jobs[i].0 == profile).filter(runs);
+        jobs[own.max_by(|a, b| worth(a).total_cmp(&worth(b))).expect("a plan for each part")]
+    };
+    let chosen: Vec<Job> = profiles.iter().map(most_telling).collect();
+    suite.run(&chosen);
+}
+
 #[test]
 fn corner_cases() {
     let cases = corners::cases();

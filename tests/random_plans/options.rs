@@ -3,6 +3,8 @@
 use std::env;
 use std::str::FromStr;
 
+use clFFT::envelope::families;
+
 pub fn variable<T: FromStr>(name: &str) -> Option<T> {
     let text = env::var(name).ok()?;
     Some(text.trim().parse().unwrap_or_else(|_| panic!("{name} cannot be {text:?}")))
@@ -112,6 +114,11 @@ impl Profile {
             profile("mapping=gpu,group=64,local=16384", true),
             profile("mapping=gpu,group=256,local=16384", false),
         ]
+    }
+
+    /// The device as each family's part.
+    pub fn parts() -> Vec<Self> {
+        families().map(|family| Self::narrowed(&format!("as={}", family.name), false)).collect()
     }
 
     /// GPUs so small that short transforms take several passes, and a short batch fills a ring.

@@ -7,6 +7,7 @@
 
 mod cache;
 mod diagnosis;
+mod families;
 mod faults;
 mod guest;
 mod heap;

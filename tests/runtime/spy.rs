@@ -36,6 +36,8 @@ pub struct State {
     pub struck: Calls,
     /// What an enqueue that is made to fail gives, if not `INJECTED`.
     pub enqueue_status: Option<i32>,
+    /// The same for a call that creates an object.
+    pub create_status: Option<i32>,
     pub lie: Option<Lie>,
     /// A built program that is handed out for every source.
     pub stand_in_program: Option<usize>,
@@ -104,7 +106,7 @@ macro_rules! interpose {
         #[unsafe(no_mangle)]
         extern "C" fn $name($($arg: $type,)* status: Option<&mut i32>) -> P {
             if fails(stringify!($name)) {
-                status.into_iter().for_each(|status| *status = INJECTED);
+                status.into_iter().for_each(|status| *status = state().create_status.unwrap_or(INJECTED));
                 return std::ptr::null_mut();
             }
             $(if let Some(made) = $instead {

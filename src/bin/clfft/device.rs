@@ -15,6 +15,7 @@ use crate::case::workload::Workload;
 use crate::case::{Scalar, Size};
 
 const NVIDIA: u32 = 0x10de;
+pub const GPU_FILL: Size = Size(512 << 20);
 
 /// The variables before the first OpenCL call, for workers to inherit. Khronos's loader cuts
 /// `OCL_ICD_FILENAMES` short in place, and a worker would then find fewer devices.
@@ -74,7 +75,7 @@ impl ListedDevice {
 
     /// The input's size for a case that names no batch: far beyond a GPU's caches.
     pub fn fill(&self) -> Size {
-        let wanted = if self.is_cpu() { 16 << 20 } else { 512 << 20 };
+        let wanted = if self.is_cpu() { 16 << 20 } else { GPU_FILL.0 };
         Size(wanted.min(1 << (self.facts.max_buffer_bytes / 2).max(1).ilog2()))
     }
 
@@ -150,7 +151,8 @@ pub fn describe(device: &ListedDevice, out: &mut dyn Write) -> Result<()> {
         device.envelope().map_or_else(|e| vec![("unusable", format!("{e:#}"))], |e| facts(&e));
     let memory = Size(device.memory_bytes).to_string();
     let answers = [("version", device.facts.version.clone()), ("memory", memory)];
-    for (name, value) in answers.into_iter().chain(facts) {
+    let family = device.facts.family().map(|it| ("family", format!("{}: {}", it.name, it.title)));
+    for (name, value) in answers.into_iter().chain(family).chain(facts) {
         writeln!(out, "   {name:<17} {value}")?;
     }
     Ok(())
@@ -162,9 +164,10 @@ fn facts(envelope: &Envelope) -> Vec<(&'static str, String)> {
         Mapping::Gpu => vec![
             ("kernels for", "a GPU".into()),
             ("largest group", format!("{} items", envelope.max_group)),
-            ("lockstep", format!("{} items", envelope.lockstep_items)),
+            ("lockstep", format!("{} items", envelope.unit.lockstep_items)),
             ("local memory", size(envelope.local_bytes)),
-            ("registers a unit", size(envelope.register_bytes)),
+            ("registers a unit", size(envelope.unit.registers.unit_bytes)),
+            ("registers an item", envelope.unit.registers.most_each.to_string()),
         ],
         Mapping::Cpu => vec![
             ("kernels for", "a CPU".into()),
@@ -175,6 +178,7 @@ fn facts(envelope: &Envelope) -> Vec<(&'static str, String)> {
     let found = envelope.extras;
     let extras = [
         found.large_local_bytes.map(|bytes| format!("{} of local memory", size(bytes))),
+        found.large_group_items.map(|items| format!("groups of {items} items")),
         found.fused_passes.then(|| "fused passes".into()),
         found.discards.then(|| "cache discards".into()),
         found.register_cap.then(|| "register cap".into()),

@@ -1,24 +1,25 @@
-//! The layout of an exchange in local memory, padded by a simulation of its banks.
+//! The layout of an exchange in local memory, chosen by a simulation of its banks.
 
-use crate::codegen::memory::Exchange;
-use crate::schedule::{Loop, Stage};
-
-/// Local memory serves this many bytes at once, if they lie in different banks.
-const BANK_BYTES: u64 = 128;
+use crate::codegen::memory::{Exchange, Swizzle};
+use crate::schedule::{Banks, Loop, Spreading, Stage};
 
 impl Exchange {
     /// The layout within `most` scalars in which the items of two stages meet the fewest bank
     /// conflicts. A point is one scalar if its parts go in turn, and otherwise two.
-    pub fn for_items(stages: [&Stage; 2], point: u64, scalar_bytes: u64, most: u64) -> Self {
+    pub fn for_items(
+        stages: [&Stage; 2],
+        point: u64,
+        scalar_bytes: u64,
+        most: u64,
+        Banks { bytes, spreading }: Banks,
+    ) -> Self {
         let extents = &stages[0].extents;
-        let banks = BANK_BYTES / (point * scalar_bytes);
-        let rank = |exchange: &Self| {
-            (
-                stages.iter().map(|stage| exchange.conflicts(stage, point, banks)).sum::<u64>(),
-                exchange.size,
-            )
+        let banks = (bytes / (point * scalar_bytes)).max(1);
+        let conflicts = |exchange: &Self| {
+            stages.iter().map(|stage| exchange.conflicts(stage, point, banks)).sum::<u64>()
         };
-        let padded = |stage: &Stage| {
+        let rank = |exchange: &Self| (conflicts(exchange), exchange.size);
+        let padded = |stage: &Stage, most: u64| {
             let mut left = stages[0].points();
             let order = Self::order(extents, stage.loops.iter().map(|l| l.coord));
             order.into_iter().fold(Self::empty(extents, point, point - 1), |inner, coord| {
@@ -30,8 +31,21 @@ impl Exchange {
                 fitting.chain([inner.clone().nested(coord, 0)]).min_by_key(rank).unwrap_or(inner)
             })
         };
-        let [writing, reading] = stages.map(padded);
-        std::cmp::min_by_key(writing, reading, rank)
+        let [writing, reading] = stages.map(|stage| padded(stage, most));
+        let best = std::cmp::min_by_key(writing, reading, rank);
+        let points = stages[0].points();
+        if spreading == Spreading::Padding || !points.is_multiple_of(banks) {
+            return best;
+        }
+        let swizzled = |dense: Self| {
+            let swizzle = move |shift| Some(Swizzle { point, banks, shift });
+            (1..points.ilog2()).map(move |shift| Self { swizzle: swizzle(shift), ..dense.clone() })
+        };
+        let all = stages.into_iter().flat_map(|stage| swizzled(padded(stage, 0)));
+        // A swizzle takes instructions and registers, so it must save a third of the cycles.
+        all.min_by_key(conflicts)
+            .filter(|swizzled| 3 * conflicts(swizzled) <= 2 * conflicts(&best))
+            .unwrap_or(best)
     }
 
     /// The cycles that the first few accesses by `banks` neighbouring items take.
@@ -41,7 +55,8 @@ impl Exchange {
                 let coord = l.coord.within(&self.extents);
                 (rest / l.extent, sum + rest % l.extent * self.strides[coord.dim][coord.level])
             };
-            stage.loops.iter().fold((item, 0), add).1 / point
+            let place = stage.loops.iter().fold((item, 0), add).1 / point;
+            self.swizzle.map_or(place, |swizzle| swizzle.of(place))
         };
         let cycles = |first: u64| {
             let mut addresses: Vec<u64> =

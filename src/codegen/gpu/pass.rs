@@ -122,7 +122,7 @@ pub fn pass(
         .saturating_sub(2 * ExchangeSize::of(&pass.stages).dc_slots);
     let layout = |two: &[Stage]| {
         let point = 2 - u64::from(*parts == Parts::InTurn || two[0].writes_reals);
-        Exchange::for_items([&two[0], &two[1]], point, scalar_bytes, most)
+        Exchange::for_items([&two[0], &two[1]], point, scalar_bytes, most, launch.banks)
     };
     let frame =
         Frame::new(code, pass, site, Space::Local, pass.stages.windows(2).map(layout).collect());

@@ -1,9 +1,10 @@
 //! Where a tile lies between two stages, in local or private memory.
 
 use super::array::Array;
+use super::swizzle::Swizzle;
 use super::tile::Position;
 use super::transfer::Transfer;
-use crate::codegen::emit::{Complex, Guard, Index};
+use crate::codegen::emit::{Code, Complex, Guard, Index};
 use crate::schedule::{Coord, Coordinates, Extent};
 
 /// All in scalars.
@@ -17,6 +18,7 @@ pub struct Exchange {
     pub part_stride: u64,
     /// It holds no imaginary parts.
     pub real: bool,
+    pub swizzle: Option<Swizzle>,
 }
 
 /// `guard`, and that `position` lies in a tile of `extents`.
@@ -43,7 +45,15 @@ impl Exchange {
     /// Room for one point.
     pub fn empty(extents: &[Extent], size: u64, part_stride: u64) -> Self {
         let strides = vec![Coordinates::default(); extents.len()];
-        Self { start: 0, size, extents: extents.to_vec(), strides, part_stride, real: false }
+        Self {
+            start: 0,
+            size,
+            extents: extents.to_vec(),
+            strides,
+            part_stride,
+            real: false,
+            swizzle: None,
+        }
     }
 
     /// With one more coordinate outside those it has.
@@ -61,6 +71,7 @@ impl Exchange {
 
     pub fn transfers(
         &self,
+        code: &mut Code,
         array: &Array,
         position: &Position,
         guard: Guard,
@@ -69,7 +80,8 @@ impl Exchange {
         let guard = inside(guard, position, &self.extents);
         let add =
             |sum, Coord { dim, level }| sum + &position[dim][level] * self.strides[dim][level];
-        let offset = Coord::all(position.len()).fold(Index::from(self.start), add);
+        let offset = Coord::all(position.len()).fold(Index::default(), add);
+        let offset = self.swizzle.map(|it| it.offset(code, &offset)).unwrap_or(offset) + self.start;
         let mut transfers = array.point(&offset, self.part_stride, &guard, z);
         transfers.truncate(if self.real { 1 } else { 2 });
         transfers

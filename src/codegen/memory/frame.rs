@@ -94,13 +94,21 @@ impl<'a> Frame<'a> {
         match (gap, form) {
             _ if guard.never() => Vec::new(),
             (None, _) => self.global(code, number, way, position, guard, z),
-            (Some(gap), None) => self.exchanges[gap].transfers(&self.array, position, guard, z),
+            (Some(gap), None) => {
+                self.exchanges[gap].transfers(code, &self.array, position, guard, z)
+            }
             (Some(gap), Some(ExchangeForm::Permuted(permutation))) => {
                 let slot = if way == Way::Load { DcSlot::Output } else { DcSlot::Input };
                 let mut transfers =
-                    self.dc_slot(gap, permutation.dim, slot, position, guard.clone(), z);
+                    self.dc_slot(code, gap, permutation.dim, slot, (position, guard.clone()), z);
                 let (position, guard) = permuted(code, permutation, position, guard);
-                transfers.extend(self.exchanges[gap].transfers(&self.array, &position, guard, z));
+                transfers.extend(self.exchanges[gap].transfers(
+                    code,
+                    &self.array,
+                    &position,
+                    guard,
+                    z,
+                ));
                 transfers
             }
             (Some(gap), Some(ExchangeForm::Reals(RealLine { dim, term, .. }))) => {
@@ -111,7 +119,7 @@ impl<'a> Frame<'a> {
                     position[*dim].main = element;
                     let alone =
                         Complex { re: z.part(map.part).times(map.sign()), ..Complex::default() };
-                    self.exchanges[gap].transfers(&self.array, &position, guard, &alone).pop()
+                    self.exchanges[gap].transfers(code, &self.array, &position, guard, &alone).pop()
                 };
                 term.encoding.maps().iter().filter_map(of_map).collect()
             }
@@ -122,18 +130,18 @@ impl<'a> Frame<'a> {
     /// permutation up to stage `number`.
     pub fn dc_slot(
         &self,
+        code: &mut Code,
         number: usize,
         dim: usize,
         slot: DcSlot,
-        position: &Position,
-        guard: Guard,
+        (position, guard): (&Position, Guard),
         z: &Complex,
     ) -> Vec<Transfer> {
         let exchange =
             self.dc_slots[..=number].iter().flatten().last().expect("a permutation comes first");
         let (guard, mut position) = (guard.below(&position[dim].main, 1), position.clone());
         position[dim].main = (slot as u64).into();
-        exchange.transfers(&self.array, &position, guard, z)
+        exchange.transfers(code, &self.array, &position, guard, z)
     }
 
     fn global(

@@ -102,13 +102,15 @@ impl Butterfly<'_> {
     fn rader_product(&mut self, code: &mut Code, dim: usize, by: &Access, conjugate: bool) {
         let (frame, number, position) = (self.frame, self.number - 1, self.positions[0].clone());
         let active = self.active.clone();
-        let dc_slot =
-            |slot, z: &Complex| frame.dc_slot(number, dim, slot, &position, active.clone(), z);
+        let dc_slot = |code: &mut Code, slot, z: &Complex| {
+            frame.dc_slot(code, number, dim, slot, (&position, active.clone()), z)
+        };
         let mut loads = Loads::default();
-        loads.push(code, |_, z| dc_slot(DcSlot::Input, z));
+        loads.push(code, |code, z| dc_slot(code, DcSlot::Input, z));
         let first = loads.perform(code).remove(0);
         let total = code.add(&first, &self.values[0]);
-        perform(code, dc_slot(DcSlot::Output, &total), Way::Store);
+        let stores = dc_slot(code, DcSlot::Output, &total);
+        perform(code, stores, Way::Store);
         self.multiply(code, by, conjugate);
         // A constant term here adds entry 0 to every output of the convolution.
         self.values[0] = code.add(&self.values[0], &first);

@@ -22,13 +22,14 @@
 
 use num_integer::Integer;
 
+use crate::envelope::CacheLine;
 use crate::problem::{Kind, Layout, Precision, Problem};
 use crate::schedule::{
-    Access, Alignment, CyclicShift, EarlyStart, ExchangeForm, GPU_CACHE_LINE_BYTES, GpuLaunch,
-    Misalignment, Pass, Place, Role, SECTOR_BYTES, Step, StepKind, Term, Way,
+    Access, Alignment, CyclicShift, EarlyStart, ExchangeForm, GpuLaunch, Misalignment, Pass, Place,
+    Role, Step, StepKind, Term, Way,
 };
 
-fn misalignment(access: &Access, precision: Precision) -> Option<Misalignment> {
+fn misalignment(access: &Access, precision: Precision, line: CacheLine) -> Option<Misalignment> {
     if !access.is_callers() {
         return access.cyclic_shift.map(|shift| shift.by);
     }
@@ -37,45 +38,51 @@ fn misalignment(access: &Access, precision: Precision) -> Option<Misalignment> {
     Some(Misalignment {
         of_output: access.place == Place::Output,
         width,
-        period: GPU_CACHE_LINE_BYTES / unit,
+        period: line.bytes / unit,
     })
 }
 
 /// The dim that runs along memory, if all of a tile's rows start alike within a sector.
-fn along_rows(pass: &Pass, access: &Access, precision: Precision) -> Option<usize> {
+fn along_rows(
+    pass: &Pass,
+    access: &Access,
+    precision: Precision,
+    line: CacheLine,
+) -> Option<usize> {
     let (dims, stride) = (&pass.dims, |dim| access.byte_stride(dim, precision));
     let used = (0..dims.len()).filter(|&dim| dims[dim].extent > 1);
     let found = used.clone().find(|&dim| stride(dim) == access.unit_bytes(precision))?;
     let mut across = used.filter(|&dim| dim != found && dims[dim].tile > 1);
     let halved = access.terms.iter().any(Term::is_half_spectrum);
-    (!halved && across.all(|dim| stride(dim).is_multiple_of(SECTOR_BYTES))).then_some(found)
+    (!halved && across.all(|dim| stride(dim).is_multiple_of(line.sector_bytes))).then_some(found)
 }
 
 /// The same, if tiles share that dim out.
-fn columns(pass: &Pass, access: &Access, precision: Precision) -> Option<usize> {
-    along_rows(pass, access, precision).filter(|&dim| {
+fn columns(pass: &Pass, access: &Access, precision: Precision, line: CacheLine) -> Option<usize> {
+    along_rows(pass, access, precision, line).filter(|&dim| {
         matches!(pass.dims[dim].role, Role::Independent | Role::Batch) && pass.dims[dim].tiles() > 1
     })
 }
 
 /// A store suffers more than a load, so it has the first say.
-fn start_of_tiles(pass: &Pass, precision: Precision) -> Option<EarlyStart> {
+fn start_of_tiles(pass: &Pass, precision: Precision, line: CacheLine) -> Option<EarlyStart> {
     [Way::Store, Way::Load].into_iter().find_map(|way| {
         let (own, other) = (&pass.ends[way], &pass.ends[way.other()]);
-        let (dim, by) = (columns(pass, own, precision)?, misalignment(own, precision)?);
+        let (dim, by) = (columns(pass, own, precision, line)?, misalignment(own, precision, line)?);
         // In scratch, other columns may be loaded misaligned, but not stored.
-        let follows = columns(pass, other, precision) == Some(dim)
+        let follows = columns(pass, other, precision, line) == Some(dim)
             && (way == Way::Store || other.cyclic_shift.is_some());
         let spared = other.is_callers()
             || follows
-            || other.byte_stride(dim, precision).is_multiple_of(GPU_CACHE_LINE_BYTES);
+            || other.byte_stride(dim, precision).is_multiple_of(line.bytes);
         (spared && by.period <= pass.dims[dim].extent).then_some(EarlyStart { dim, by })
     })
 }
 
-fn start_of_stores(pass: &Pass, precision: Precision) -> Option<EarlyStart> {
+fn start_of_stores(pass: &Pass, precision: Precision, line: CacheLine) -> Option<EarlyStart> {
     let (store, stage) = (&pass.ends.store, pass.stages.last()?);
-    let (dim, by) = (along_rows(pass, store, precision)?, misalignment(store, precision)?);
+    let (dim, by) =
+        (along_rows(pass, store, precision, line)?, misalignment(store, precision, line)?);
     let row = stage.loops.first().filter(|row| row.coord.dim == dim)?.extent;
     let (period, unit) = (by.period.gcd(&row), store.unit_bytes(precision));
     let keeps_rows = |step: &Step| match step.kind() {
@@ -84,9 +91,9 @@ fn start_of_stores(pass: &Pass, precision: Precision) -> Option<EarlyStart> {
         StepKind::Pointwise | StepKind::Reads(ExchangeForm::Reals(_)) | StepKind::Writes(_) => true,
     };
     // Items that store a whole short row at once would only change places.
-    let helps = row < stage.extents[dim].main || row * unit > 2 * GPU_CACHE_LINE_BYTES;
+    let helps = row < stage.extents[dim].main || row * unit > 2 * line.bytes;
     (pass.dims[dim].role == Role::Owned
-        && period * unit >= SECTOR_BYTES
+        && period * unit >= line.sector_bytes
         && helps
         && stage.steps.iter().all(keeps_rows)
         && store
@@ -100,6 +107,7 @@ fn start_of_stores(pass: &Pass, precision: Precision) -> Option<EarlyStart> {
 fn misalignment_of_scratch(
     launches: &[&mut GpuLaunch],
     precision: Precision,
+    line: CacheLine,
 ) -> Option<Misalignment> {
     launches.iter().flat_map(|launch| &launch.passes).rev().find_map(|mapped| {
         let pass = &mapped.pass;
@@ -108,19 +116,24 @@ fn misalignment_of_scratch(
             (false, true) => &pass.ends.store,
             _ => return None,
         };
-        let [load, store] = pass.ends.both().map(|end| columns(pass, end, precision));
-        misalignment(callers, precision).filter(|_| load.is_some() && load == store)
+        let [load, store] = pass.ends.both().map(|end| columns(pass, end, precision, line));
+        misalignment(callers, precision, line).filter(|_| load.is_some() && load == store)
     })
 }
 
-fn shift_scratch(launches: &mut [&mut GpuLaunch], bytes: u64, precision: Precision) {
-    let Some(by) = misalignment_of_scratch(launches, precision) else { return };
+fn shift_scratch(
+    launches: &mut [&mut GpuLaunch],
+    bytes: u64,
+    precision: Precision,
+    line: CacheLine,
+) {
+    let Some(by) = misalignment_of_scratch(launches, precision, line) else { return };
     let passes = launches.iter_mut().flat_map(|launch| &mut launch.passes);
     let ends = passes.flat_map(|mapped| mapped.pass.ends.both_mut());
     let in_scratch: Vec<&mut Access> = ends.filter(|access| !access.is_callers()).collect();
     let points = bytes / precision.complex_bytes();
     // No cache line may span the wrap.
-    if bytes.is_multiple_of(GPU_CACHE_LINE_BYTES)
+    if bytes.is_multiple_of(line.bytes)
         && points >= by.period
         && in_scratch.iter().all(|access| access.layout == Layout::Interleaved)
     {
@@ -143,23 +156,28 @@ fn pair_by_parity(store: &mut Access, problem: &Problem) -> Option<u64> {
 }
 
 /// `scratch_each` is the bytes of scratch that one transform has, if they lie together.
-pub fn align(launches: &mut [&mut GpuLaunch], scratch_each: Option<u64>, problem: &Problem) {
+pub fn align(
+    launches: &mut [&mut GpuLaunch],
+    scratch_each: Option<u64>,
+    problem: &Problem,
+    line: CacheLine,
+) {
     let precision = problem.precision;
     if let Some(bytes) = scratch_each {
-        shift_scratch(launches, bytes, precision);
+        shift_scratch(launches, bytes, precision, line);
     }
     let last = launches.last_mut().and_then(|launch| launch.passes.last_mut());
     let pairs = last.and_then(|mapped| pair_by_parity(&mut mapped.pass.ends.store, problem));
     for GpuLaunch { passes, fusion, .. } in launches {
         let starts: Vec<_> =
-            passes.iter().map(|own| start_of_tiles(&own.pass, precision)).collect();
+            passes.iter().map(|own| start_of_tiles(&own.pass, precision, line)).collect();
         // A piece must hold the same lines in each of its passes.
         let alike = starts.iter().all(|start| *start == starts[0]);
         let is_cut = |dim| fusion.iter().flat_map(|fusion| &fusion.cuts).any(|cut| cut.dim == dim);
         for (own, start) in passes.iter_mut().zip(starts) {
             let tiles = start.filter(|start| alike || !is_cut(start.dim));
             own.alignment =
-                Alignment { tiles, stores: start_of_stores(&own.pass, precision), pairs };
+                Alignment { tiles, stores: start_of_stores(&own.pass, precision, line), pairs };
         }
     }
 }

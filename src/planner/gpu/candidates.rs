@@ -8,9 +8,7 @@ use super::profile::{Demand, Profile};
 use crate::planner::memory::{BufferedPass, ByteStrides, forms, growing, reorder_in_exchange};
 use crate::planner::recipe::{GpuPassRecipe, PassRecipe};
 use crate::planner::staging::{StageSteps, open_ends, stage_steps, stagings};
-use crate::schedule::{
-    Dim, Ends, GPU_CACHE_LINE_BYTES, Parts, Pass, Stage, Step, Way, tile_count, tile_points,
-};
+use crate::schedule::{Dim, Ends, Parts, Pass, Stage, Step, Way, tile_count, tile_points};
 
 const LEG_LIMITS: [u64; 4] = [32, 16, 8, 4];
 /// More points than this in an item's registers make code that takes too long to compile.
@@ -69,7 +67,7 @@ impl<'a> Form<'a> {
         Ends::from_fn(|way| {
             let stage = &stages[if way == Way::Load { 0 } else { stages.len() - 1 }];
             let strides = &self.strides[way];
-            let widest = GPU_CACHE_LINE_BYTES.min(strides.run(|dim| dims[dim].tile));
+            let widest = self.gpu.line.bytes.min(strides.run(|dim| dims[dim].tile));
             let only_copies = matches!(&stage.steps[..], [step] if step.real_line().is_some());
             open[way] && !only_copies && (reorders || strides.across_items(stage) < widest)
         })

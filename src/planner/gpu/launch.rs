@@ -4,6 +4,7 @@ use super::candidates::GpuCandidate;
 use super::device::Gpu;
 use super::preferences::score;
 use super::profile::Profile;
+use super::registers;
 use super::time::{self, Conditions, Pieces, waits_for_host};
 use crate::planner::choice::{Cost, KernelChoice};
 use crate::planner::recipe::{KernelRecipe, Occupancy};
@@ -16,8 +17,11 @@ pub fn conditions(occupancy: Occupancy, pieces: Option<Pieces>, gpu: &Gpu) -> Co
 }
 
 pub fn cost(passes: &[&Profile], occupancy: Occupancy, pieces: Option<Pieces>, gpu: &Gpu) -> Cost {
-    let cycles = time::cycles(passes, &conditions(occupancy, pieces, gpu), &gpu.rates);
-    Cost { cycles, score: score(cycles, passes) }
+    let conditions = conditions(occupancy, pieces, gpu);
+    let cycles = time::cycles(passes, &conditions, &gpu.rates);
+    let wanted = passes.iter().map(|pass| pass.registers).fold(0, u64::max);
+    let caution = registers::prefer_no_spills(wanted, conditions.registers, gpu);
+    Cost { cycles, score: score(cycles, passes) * caution }
 }
 
 /// Computing roots spares a buffer argument, which pays only if the host is what takes the time.
@@ -53,7 +57,8 @@ pub fn choice(
         fusion,
         group_size: occupancy.group_size,
         registers: gpu.caps_registers.then(|| gpu.registers_each(occupancy)),
-        exchange_bytes: gpu.exchange_budget(needed, occupancy.resident),
+        exchange_bytes: gpu.exchange_budget(needed, occupancy),
+        banks: gpu.banks(),
         roots: root_source(passes, cost.cycles, gpu),
     };
     let passes = passes.iter().map(|candidate| candidate.recipe.clone()).collect();

@@ -18,4 +18,5 @@ pub use device::Gpu;
 pub use fusion::{close_ring, cut_dims, fuse, fused_choices, pieces};
 pub use launch::{conditions, lone, lone_choices};
 pub use profile::Profile;
+pub use registers::most_legs;
 pub use time::{Prediction, least_cycles};

@@ -2,12 +2,13 @@
 
 use super::device::{Gpu, Need};
 use super::registers::{self, Pressure};
+use crate::envelope::CacheLine;
 use crate::planner::memory::{ByteStrides, filled};
 use crate::planner::staging::operations_per_point;
 use crate::problem::Precision;
 use crate::schedule::{
-    Block, Deal, Ends, ExchangeSize, GPU_CACHE_LINE_BYTES, Parts, Pass, RadixStep, Role, Rows,
-    SECTOR_BYTES, Stage, Step, Way, tile_count, tile_points,
+    Block, Deal, Ends, ExchangeSize, Parts, Pass, RadixStep, Role, Rows, Stage, Step, Way,
+    tile_count, tile_points,
 };
 
 /// Words of four bytes that items move.
@@ -29,6 +30,7 @@ pub struct Traffic {
     pub item_run: u64,
     /// Whether the tile's runs start on a sector.
     pub aligned: bool,
+    pub line: CacheLine,
 }
 
 /// Bytes of the tables that multiply a pass's points.
@@ -189,7 +191,7 @@ fn multipliers(pass: &Pass, precision: Precision) -> Multipliers {
 }
 
 /// On average over the tiles.
-fn traffic(pass: &Pass, way: Way, strides: &ByteStrides) -> Traffic {
+fn traffic(pass: &Pass, way: Way, strides: &ByteStrides, line: CacheLine) -> Traffic {
     let (dims, stage) = (&pass.dims, pass.end_stage(way));
     let points = if way == Way::Load { tile_points(dims) } else { stage.points() };
     let extent = |dim: usize| match (way, dims[dim].role) {
@@ -198,7 +200,7 @@ fn traffic(pass: &Pass, way: Way, strides: &ByteStrides) -> Traffic {
     };
     let (tile_run, run) = (strides.run(|dim| dims[dim].tile), strides.across_items(stage));
     // A load that skips elements uses a share of each cache line, and a store of each sector.
-    let block = Ends { load: GPU_CACHE_LINE_BYTES, store: SECTOR_BYTES }[way];
+    let block = Ends { load: line.bytes, store: line.sector_bytes }[way];
     Traffic {
         bytes: (points * strides.point) as f64 * filled(dims) * pass.ends[way].held_share(extent),
         tile_run,
@@ -207,7 +209,8 @@ fn traffic(pass: &Pass, way: Way, strides: &ByteStrides) -> Traffic {
             Some(1) => run / 2,
             Some(step) => (run.min(block) / step).max(4),
         },
-        aligned: strides.aligned(dims, tile_run, SECTOR_BYTES),
+        aligned: strides.aligned(dims, tile_run, line.sector_bytes),
+        line,
     }
 }
 
@@ -223,15 +226,15 @@ impl Demand {
     pub fn new(pass: &Pass, strides: &Ends<ByteStrides>, gpu: &Gpu) -> Self {
         let base = Profile {
             tiles: tile_count(&pass.dims),
-            traffic: Ends::from_fn(|way| traffic(pass, way, &strides[way])),
+            traffic: Ends::from_fn(|way| traffic(pass, way, &strides[way], gpu.line)),
             multipliers: multipliers(pass, gpu.precision),
             in_place: pass.ends.load.shares_memory(&pass.ends.store, gpu.placement),
             to_scratch: pass.ends.store.is_scratch(),
             ..Profile::default()
         };
         let words = |way: Way| {
-            let run = base.traffic[way].item_run.min(GPU_CACHE_LINE_BYTES);
-            (GPU_CACHE_LINE_BYTES / 4 * strides[way].point) as f64 / run as f64
+            let run = base.traffic[way].item_run.min(gpu.line.bytes);
+            (gpu.line.bytes / 4 * strides[way].point) as f64 / run as f64
         };
         let ends = Ends { load: 0, store: pass.stages.len() - 1 };
         let of_stage = |(index, stage): (usize, &Stage)| {
@@ -298,8 +301,7 @@ impl Demand {
             profile.double_operations = profile.operations;
         }
         let ExchangeSize { largest, dc_slots } = self.exchange;
-        // Room for some padding against bank conflicts.
-        profile.local_bytes = (largest + largest / 32) * complex / trips + dc_slots * complex;
+        profile.local_bytes = gpu.least_padded(largest) * complex / trips + dc_slots * complex;
         profile.barriers = (2 * trips * (self.stages.len() as u64 - 1)).saturating_sub(1);
         profile
     }

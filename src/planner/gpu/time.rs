@@ -7,7 +7,7 @@
 
 use super::profile::{Profile, Traffic};
 use crate::envelope::Rates;
-use crate::schedule::{Ends, GPU_CACHE_LINE_BYTES, SECTOR_BYTES, Way};
+use crate::schedule::{Ends, Way};
 
 /// Tables that are larger do not stay in the first-level cache.
 const NEAR_TABLE_BYTES: u64 = 96 << 10;
@@ -79,12 +79,13 @@ pub fn least_cycles(bytes: f64, rates: &Rates) -> f64 {
 impl Traffic {
     /// Its bytes, with what narrow runs waste.
     fn moved(&self, way: Way, each_run: Ends<f64>, ragged: f64, rates: &Rates) -> f64 {
-        let (run, sector) = (self.tile_run as f64, SECTOR_BYTES as f64);
+        let (run, sector) = (self.tile_run as f64, self.line.sector_bytes as f64);
         let unaligned = Ends { load: rates.unaligned_load_run, store: rates.unaligned_store_run };
         let extra = each_run[way] + if self.aligned { 0.0 } else { unaligned[way] };
         // Only a load finds its neighbours' bytes in the first-level cache.
         let sectors = sector / if way == Way::Load { run } else { self.item_run as f64 };
-        let is_ragged = self.item_run > SECTOR_BYTES && !self.item_run.is_multiple_of(SECTOR_BYTES);
+        let is_ragged = self.item_run > self.line.sector_bytes
+            && self.item_run & (self.line.sector_bytes - 1) != 0;
         let ragged = ragged * f64::from(is_ragged) / self.item_run.clamp(64, 256) as f64;
         self.bytes * sectors.max(1.0) * (1.0 + extra / run.max(sector) + ragged)
     }
@@ -154,8 +155,9 @@ impl Misses {
         let outer = share(total(passes[0], Way::Load) + stored, rates.miss_slope);
         let in_hand = conditions.pieces.map_or(0.0, |Pieces { between, bytes }| {
             let ends = || passes.iter().flat_map(|pass| pass.traffic.both());
-            let sliver = |run: u64| 1.0 - (run as f64 / GPU_CACHE_LINE_BYTES as f64).min(1.0);
-            let narrow = rates.narrow_crowding * mean(ends().map(|end| sliver(end.tile_run)));
+            let sliver =
+                |end: &Traffic| 1.0 - (end.tile_run as f64 / end.line.bytes as f64).min(1.0);
+            let narrow = rates.narrow_crowding * mean(ends().map(sliver));
             let unaligned =
                 rates.unaligned_crowding * mean(ends().map(|end| f64::from(!end.aligned)));
             let crowding = match between {

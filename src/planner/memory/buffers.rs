@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use crate::envelope::CacheLine;
 use crate::planner::logical::{LogicalPass, LogicalStep};
 use crate::planner::recipe::Pitch;
 use crate::problem::{CallbackScope, Kind, Layout, Placement, Problem, Side, Storage};
-use crate::schedule::{Access, Dim, Ends, GPU_CACHE_LINE_BYTES, Place, Role, Term, Way};
+use crate::schedule::{Access, Dim, Ends, Place, Role, Term, Way};
 
 /// Scratch stops growing with the batch here.
 pub const MOST_SLICED_SCRATCH: u64 = 256 << 20;
@@ -187,8 +188,8 @@ impl<'a> Assigner<'a> {
 
     /// Lets each row of complex scratch start on a cache line, where that takes little room. A row
     /// is the lowest digit of `axis` if all passes agree on that, and otherwise all of it.
-    fn pad_rows(&mut self, path: &[Spot], rooms: &mut [Resting], axis: usize) {
-        let in_cache_line = GPU_CACHE_LINE_BYTES / self.problem.precision.complex_bytes();
+    fn pad_rows(&mut self, path: &[Spot], rooms: &mut [Resting], axis: usize, line: CacheLine) {
+        let in_cache_line = line.bytes / self.problem.precision.complex_bytes();
         for stay in
             stays(path).into_iter().filter(|stay| matches!(path[stay.start], Spot::Scratch(_)))
         {
@@ -213,12 +214,18 @@ impl<'a> Assigner<'a> {
         }
     }
 
-    fn place(mut self, path: &[Spot], most_bytes: u64, pitch: Pitch) -> Assignment {
+    fn place(
+        mut self,
+        path: &[Spot],
+        most_bytes: u64,
+        pitch: Pitch,
+        line: CacheLine,
+    ) -> Assignment {
         let problem = self.problem;
         let (mut rooms, (order, batch_outermost)) = (self.rooms(path), self.axis_order());
         let batch = order.len() - 1;
         if pitch == Pitch::Padded && order[0] != batch {
-            self.pad_rows(path, &mut rooms, order[0]);
+            self.pad_rows(path, &mut rooms, order[0], line);
         }
         let region_scalars = |region| {
             let inside =
@@ -288,12 +295,13 @@ pub fn assign(
     mut passes: Vec<LogicalPass>,
     most_bytes: u64,
     pitch: Pitch,
+    line: CacheLine,
 ) -> Assignment {
     loop {
         let assigner = Assigner::new(problem, passes);
         let too_few = callbacks_clash(problem) && assigner.passes.len() == 1;
         match (2..=SPOTS.len()).find_map(|count| assigner.path(&SPOTS[..count])) {
-            Some(path) if !too_few => return assigner.place(&path, most_bytes, pitch),
+            Some(path) if !too_few => return assigner.place(&path, most_bytes, pitch, line),
             // Only a lone pass can lack a path, and going through scratch gives it one.
             _ => passes = assigner.passes,
         }
