@@ -18,6 +18,20 @@
 #include "clFFT.h"
 
 /**
+ * How a bake chooses its kernels.
+ */
+enum clfftExtPlanning_ {
+    /**
+     * By a model of the device.
+     */
+    CLFFT_EXT_ESTIMATE = 1,
+    /**
+     * By timing the likeliest ones on the device.
+     */
+    CLFFT_EXT_MEASURE = 2
+};
+
+/**
  * How the spectrum of a convolution plan is applied.
  */
 enum clfftExtConvolution_ {
@@ -94,6 +108,8 @@ struct clfftExtAxis_ {
 
 typedef struct clfftExtAxis_ clfftExtAxis;
 
+typedef enum clfftExtPlanning_ clfftExtPlanning;
+
 typedef enum clfftExtConvolution_ clfftExtConvolution;
 
 typedef enum clfftExtTrig_ clfftExtTrig;
@@ -163,6 +179,19 @@ clfftStatus clfftExtGetPlanScale(clfftPlanHandle plan,
  * schedule manages that. `(size_t)-1`, the default, is no limit.
  */
 CLFFTAPI clfftStatus clfftExtSetPlanScratchLimit(clfftPlanHandle plan, size_t bytes);
+
+/**
+ * Sets how the plan's bakes choose their kernels, whatever `CLFFT_MEASURE` says.
+ *
+ * With `CLFFT_EXT_MEASURE`, a bake that finds no stored choice takes up to about `seconds` longer,
+ * to time kernels on a queue and buffers of its own. It never runs the plan's callbacks, and it
+ * stores its choice under `CLFFT_CACHE_PATH`. With 0 seconds it only looks for a stored choice.
+ * `CLFFT_EXT_ESTIMATE` ignores `seconds`.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanPlanning(clfftPlanHandle plan,
+                                    clfftExtPlanning planning,
+                                    cl_double seconds);
 
 /**
  * Makes the plan a circular convolution or correlation: a forward transform, a product with

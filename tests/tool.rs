@@ -296,3 +296,34 @@ fn what_tune_writes_is_fitted_with_no_device() {
     assert!(fitted.out.starts_with("4 samples of ") && fitted.out.contains("with 0 left out"));
     assert!(fs::read_to_string(here.join("card.rs")).unwrap().contains("    memory_rate: "));
 }
+
+#[test]
+fn stored_plans_are_those_of_the_measured_contender() {
+    let folder = TempDir::new().unwrap();
+    let (here, cases) = (folder.path(), "c2c:f32:4:2+callbacks dct2:f32:4:2");
+    for command in ["tune --store", "bench -a measured"] {
+        let refused = clfft(here, &format!("{command} {cases}"), &[("CLFFT_CACHE_PATH", "")]);
+        assert!(
+            !refused.passed && refused.err.contains("needs CLFFT_CACHE_PATH"),
+            "{}",
+            refused.err
+        );
+    }
+    let cached = [("CLFFT_CACHE_PATH", "store"), ("CLFFT_LOG", "1")];
+    let tuned = clfft(here, &format!("tune --store --passes 1 -j 2 {cases}"), &cached);
+    assert!(
+        tuned.passed && tuned.out.contains("| dct2:f32:4:2 backward "),
+        "{}{}",
+        tuned.out,
+        tuned.err
+    );
+    let timed =
+        clfft(here, &format!("bench -a measured --millis 1 --csv run.csv {cases}"), &cached);
+    assert!(timed.passed, "{}", timed.err);
+    assert_eq!(timed.err.matches("using the stored plan").count(), 3, "{}", timed.err);
+    assert!(saved(here, "measured").iter().map(|line| &line["status"]).eq(["ok"; 2]));
+
+    let unwritable = [("CLFFT_CACHE_PATH", "run.csv")];
+    let failed = clfft(here, "tune --store --passes 1 c2c:f32:4:2+callbacks", &unwritable);
+    assert!(!failed.passed && failed.err.contains("cannot be written"), "{}", failed.err);
+}

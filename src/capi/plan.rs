@@ -11,7 +11,7 @@ use crate::log;
 use crate::problem::{
     Callback, Direction, Draft, Format, Operation, Placement, Precision, Transform,
 };
-use crate::runtime::{self, Baked, Buffer, Context, Device, QueueInfo};
+use crate::runtime::{self, Baked, Buffer, Context, Device, Planning, QueueInfo, measuring};
 
 pub struct Plan {
     context: Context,
@@ -19,6 +19,8 @@ pub struct Plan {
     pub pre_data: Option<Buffer>,
     pub post_data: Option<Buffer>,
     pub spectrum: Option<Spectrum>,
+    /// `None` leaves it to the environment.
+    planning: Option<Planning>,
     /// The caller sees the plan as baked, and so `compiled` agrees with `draft`.
     is_baked: bool,
     /// It outlasts a setter, since many programs set the same values before every enqueue.
@@ -62,6 +64,7 @@ impl Plan {
             pre_data: None,
             post_data: None,
             spectrum: None,
+            planning: None,
             is_baked: false,
             compiled: None,
         })
@@ -74,7 +77,7 @@ impl Plan {
         (draft.input.callback, draft.output.callback) = (None, None);
         let spectrum = self.spectrum.clone().filter(|_| context == self.context());
         // SAFETY: the caller's promise.
-        Ok(Self { spectrum, ..unsafe { Self::new(context, draft) }? })
+        Ok(Self { spectrum, planning: self.planning, ..unsafe { Self::new(context, draft) }? })
     }
 
     pub fn draft(&self) -> &Draft {
@@ -96,6 +99,13 @@ impl Plan {
         self.draft = draft;
         self.is_baked = false;
         Ok(())
+    }
+
+    pub fn set_planning(&mut self, planning: Planning) {
+        if self.planning.replace(planning) != Some(planning) {
+            self.compiled = None;
+        }
+        self.is_baked = false;
     }
 
     /// For a setter whose real purpose may be to swap a buffer: no change leaves the plan baked.
@@ -266,7 +276,9 @@ impl Plan {
         // SAFETY: the caller's promise.
         let device = unsafe { Device::retain(device) }?;
         check_fits_memory(transform, &device)?;
-        let baked = Baked::new(&self.context, &device, &transform.variant(placement, direction))?;
+        let planning = self.planning.map_or_else(Planning::from_environment, Ok)?;
+        let problem = transform.variant(placement, direction);
+        let baked = measuring::bake(&self.context, &device, &problem, planning)?;
         let variant = Variant { device, placement, direction, baked };
         if log::enabled() {
             log::note(format_args!("baked {}", variant.describe(transform)));

@@ -15,6 +15,7 @@ mod gpu;
 mod logical;
 mod memory;
 mod recipe;
+mod rivals;
 mod search;
 mod staging;
 mod task;
@@ -23,6 +24,7 @@ pub use choice::Cost;
 pub use expand::{Expansion, expand};
 pub use gpu::{Prediction, Profile, preferences};
 pub use recipe::Recipe;
+pub use rivals::{skeletons, variations};
 pub use search::{Proposal, proposals};
 pub use staging::next_fast_length;
 

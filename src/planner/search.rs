@@ -40,7 +40,12 @@ fn total(kernels: &[Rc<KernelChoice>]) -> Cost {
     kernels.iter().map(|kernel| kernel.cost).sum()
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(problem: &'a Problem, envelope: &'a Envelope, count: usize) -> Self {
+        let (candidates, lone, found) = Default::default();
+        Self { task: Task::new(problem, envelope), count, candidates, lone, found }
+    }
+
     fn room(&self, first_axis: Option<usize>, scarce_scratch: bool) -> Room {
         let problem = self.task.problem;
         let (tile_points, most_legs, wide_bytes) = match &self.task.model {
@@ -214,16 +219,26 @@ fn sliced_along_batch(
     envelope: &Envelope,
     count: usize,
 ) -> Result<Vec<Proposal>> {
-    let run = |scarce_scratch| {
-        let (candidates, lone, found) = Default::default();
-        Search { task: Task::new(problem, envelope), count, candidates, lone, found }
-            .run(scarce_scratch)
-    };
+    let run = |scarce_scratch| Search::new(problem, envelope, count).run(scarce_scratch);
     match problem.avoid_scratch || problem.scratch_cap.is_some() {
         true => run(true),
         // The device's largest buffer is a cap too.
         false => run(false).or_else(|_| run(true)),
     }
+}
+
+/// For each kernel of `recipe`, the best `count` that could take its place.
+pub fn kernel_choices(
+    problem: &Problem,
+    envelope: &Envelope,
+    recipe: &Recipe,
+    count: usize,
+) -> Option<Vec<Vec<Rc<KernelChoice>>>> {
+    let inner = (0..recipe.sliced_axis).try_fold(problem.clone(), |outer, _| one_entry(&outer))?;
+    let mut search = Search::new(&inner, envelope, count);
+    let passes = search.task.assignment(&recipe.factorings, recipe.arrangement).passes;
+    let choices = |kernel| Some(search.choices(passes.get(recipe.passes_of(kernel))?));
+    (0..recipe.kernels.len()).map(choices).collect()
 }
 
 /// Recipes for `problem`, the best first, with up to `count` choices of each kernel.

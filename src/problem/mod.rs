@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 pub use canonical::canonical_repeats;
 pub use draft::{Direction, Draft, DraftSide, Format, MAX_AXES, Operation, Strides};
+pub use overlap::{Run, reach};
 pub use regions::{Region, Regions};
 pub use storage::Storage;
 pub use transform::{CALLBACK_LIMIT, Footprint, SIZE_LIMIT, Transform};

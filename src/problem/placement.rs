@@ -21,13 +21,13 @@ impl Side {
 
 impl Problem {
     /// The transformed axes in order, then all repeats, in elements.
-    pub(super) fn input_runs(&self) -> Vec<Run> {
+    pub fn input_runs(&self) -> Vec<Run> {
         let axes = self.axes.iter().map(|axis| Run { n: axis.in_len, pitch: axis.in_stride });
         let repeats = self.repeats.iter().chain([&self.batch]);
         axes.chain(repeats.map(|repeat| Run { n: repeat.n, pitch: repeat.in_stride })).collect()
     }
 
-    pub(super) fn output_runs(&self) -> Vec<Run> {
+    pub fn output_runs(&self) -> Vec<Run> {
         let axes = self.axes.iter().map(|axis| Run { n: axis.out_len, pitch: axis.out_stride });
         let repeats = self.repeats.iter().chain([&self.batch]);
         axes.chain(repeats.map(|repeat| Run { n: repeat.n, pitch: repeat.out_stride })).collect()

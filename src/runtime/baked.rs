@@ -116,6 +116,11 @@ impl Baked {
         })
     }
 
+    /// With the scope that its callbacks turned out to need.
+    pub(super) fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
     pub fn schedule(&self) -> &Schedule {
         &self.design.schedule
     }

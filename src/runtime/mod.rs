@@ -12,6 +12,7 @@ mod extras;
 mod fallback;
 mod gates;
 mod launcher;
+pub mod measuring;
 mod objects;
 mod outside;
 mod parallel;
@@ -31,13 +32,14 @@ pub use designs::foresee;
 pub use extras::probed_envelope;
 pub use outside::has_outside_inputs;
 pub use request::{Events, Request};
-pub use settings::{avoid_scratch, configure, forget_cache_path};
+pub use settings::{Planning, avoid_scratch, configure, forget_cache_path};
 
 pub use crate::opencl::{Buffer, Context, Device, Event};
 
 /// Lets go of all that is cached and that no `Baked` uses.
 pub fn release_idle() {
     designs::release_idle();
+    measuring::release_idle();
     contexts::release_idle();
     extras::release_idle();
 }

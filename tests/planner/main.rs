@@ -7,6 +7,7 @@ mod limits;
 mod model;
 mod problems;
 mod recipes;
+mod rivals;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -14,6 +14,7 @@ mod heap;
 mod job;
 mod lifetimes;
 mod limits;
+mod measuring;
 mod outside;
 mod queues;
 mod rig;

@@ -41,6 +41,8 @@ pub struct State {
     pub lie: Option<Lie>,
     /// A built program that is handed out for every source.
     pub stand_in_program: Option<usize>,
+    /// What becomes of each source before the driver sees it.
+    pub rewrite: Option<fn(&str) -> String>,
     pub before_build: Option<fn()>,
 }
 
@@ -92,6 +94,17 @@ macro_rules! forward {
 macro_rules! interpose {
     (source $name:ident()) => {
         interpose!(create $name(context: P, count: u32, strings: P, sizes: P) {
+            let rewrite = state().rewrite;
+            let rewritten = rewrite.map(|rewrite| {
+                // SAFETY: the library gives one string, with its size.
+                rewrite(unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(*strings.cast(), *sizes.cast())) })
+            });
+            let rewritten = rewritten.map(|source| {
+                let (text, size) = (source.as_ptr(), source.len());
+                let (strings, sizes, status) = (&raw const text as P, &raw const size as P, std::ptr::null_mut());
+                state().references += 1;
+                forward!($name(context: P, count: u32, strings: P, sizes: P, status: P) -> P)
+            });
             let stand_in = state().stand_in_program;
             stand_in.map(|address| {
                 let program = address as P;
@@ -99,7 +112,7 @@ macro_rules! interpose {
                 // SAFETY: the test keeps the program alive.
                 unsafe { opencl_sys::clRetainProgram(program) };
                 program
-            })
+            }).or(rewritten)
         });
     };
     (create $name:ident($($arg:ident: $type:ty),*) $($instead:block)?) => {

@@ -25,6 +25,8 @@ pub enum Contender {
     Baseline,
     /// This library with vendor extras off
     Portable,
+    /// This library with the plans that `tune --store` stored
+    Measured,
     /// The original clFFT
     Clfft,
     /// VkFFT on OpenCL
@@ -62,6 +64,7 @@ impl Contender {
             Self::Unfused => "3 calls",
             Self::Baseline => "baseline",
             Self::Portable => "portable",
+            Self::Measured => "measured",
             Self::Clfft => "clFFT",
             Self::Vkfft => "VkFFT",
             Self::Cufft => "cuFFT",

@@ -59,7 +59,7 @@ enum Subcommand {
     Peers(peers::PeersArgs),
     /// Print the tables and draw the chart of a saved benchmark
     Report(report::ReportArgs),
-    /// Time the kernels that the planner chooses among, as CSV for fitting its cost model
+    /// Time the kernels that the planner chooses among, as CSV for `fit`, or to store the best
     #[command(after_help = CASE_HELP)]
     Tune(tune::TuneArgs),
     /// Fit the rates of the planner's model of a GPU to what `tune` wrote
@@ -68,6 +68,8 @@ enum Subcommand {
     BenchWorker(bench::server::ServerArgs),
     #[command(hide = true)]
     TuneWorker(device::DeviceChoice),
+    #[command(hide = true)]
+    StoreWorker(device::DeviceChoice),
 }
 
 fn main() -> ExitCode {
@@ -84,6 +86,7 @@ fn main() -> ExitCode {
         Subcommand::Fit(args) => fit::run(&args, out),
         Subcommand::BenchWorker(args) => bench::server::serve(&args),
         Subcommand::TuneWorker(device) => tune::serve(&device),
+        Subcommand::StoreWorker(device) => tune::store::serve(&device),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // A reader such as `head` has seen all that it wants.

@@ -1,5 +1,7 @@
 //! The `tune` command: times the kernels that the planner could have chosen, beside what its cost
-//! model predicts for them. These are the samples that `fit` reads.
+//! model predicts for them. These are the samples that `fit` reads. `store` is its other use.
+
+pub mod store;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -9,6 +11,7 @@ use anyhow::{Result, ensure};
 use clFFT::envelope::Envelope;
 use clFFT::planner::{self, Expansion, Profile, Recipe};
 use clFFT::problem::Problem;
+use clFFT::runtime::measuring::DEFAULT_PASSES;
 use clFFT::runtime::{Baked, Context, Device, QueueInfo, Request};
 use clFFT::schedule::Schedule;
 use serde::{Deserialize, Serialize};
@@ -38,6 +41,12 @@ pub struct TuneArgs {
     cases: Selection,
     #[command(flatten)]
     device: DeviceChoice,
+    /// Measure each case's best plan and store it in CLFFT_CACHE_PATH, in place of writing CSV
+    #[arg(long, conflicts_with_all = ["count", "millis", "csv"])]
+    store: bool,
+    /// With --store, about how many passes to compile for each case
+    #[arg(long, value_name = "N", requires = "store", default_value_t = DEFAULT_PASSES)]
+    passes: usize,
     /// Schedules to try for each case
     #[arg(short = 'n', long, default_value_t = 12)]
     count: usize,
@@ -147,6 +156,9 @@ fn trials(problem: &Problem, envelope: &Envelope, count: usize) -> Result<Vec<Ke
 pub fn run(args: &TuneArgs, out: &mut dyn Write) -> Result<()> {
     let file = Content::KernelTimes.to(&args.csv);
     output::vet(&file)?;
+    if args.store {
+        store::ensure_folder("--store")?;
+    }
     let device = args.device.find()?;
     let mut entries = args.cases.entries(device.suite())?;
     eprintln!("On {}", device.title());
@@ -155,8 +167,12 @@ pub fn run(args: &TuneArgs, out: &mut dyn Write) -> Result<()> {
         obstacle.inspect(|why| eprintln!("{} skipped: {why}", entry.case)).is_none()
     });
 
-    let answers = Answers::of(&device)?;
     let pool = WorkerPool::new(&args.pool, &device);
+    if args.store {
+        let cases = entries.into_iter().map(|entry| entry.case).collect();
+        return store::run(cases, args.passes, &device, &pool, out);
+    }
+    let answers = Answers::of(&device)?;
     let hire = |_| pool.worker("tune-worker");
     let mut workers = (0..pool.size).map(hire).collect::<Result<Vec<Worker>, _>>()?;
     let portions = |worker: usize| {

@@ -9,6 +9,7 @@ use crate::capi::registry::{getter, setter, with_plan};
 use crate::capi::types::*;
 use crate::error::{Error, Result};
 use crate::problem::{Format, MAX_AXES, Operation, Repeat, Storage, Trig};
+use crate::runtime::Planning;
 
 /// Most transformed axes of a plan, and most batch axes.
 pub const CLFFT_EXT_MAX_AXES: cl_uint = 8;
@@ -83,6 +84,32 @@ pub extern "C" fn clfftExtSetPlanScratchLimit(plan: clfftPlanHandle, bytes: usiz
     setter("clfftExtSetPlanScratchLimit", plan, |draft| {
         draft.scratch_cap = (bytes != usize::MAX).then_some(bytes as u64);
         Ok(())
+    })
+}
+
+/// Sets how the plan's bakes choose their kernels, whatever `CLFFT_MEASURE` says.
+///
+/// With `CLFFT_EXT_MEASURE`, a bake that finds no stored choice takes up to about `seconds` longer,
+/// to time kernels on a queue and buffers of its own. It never runs the plan's callbacks, and it
+/// stores its choice under `CLFFT_CACHE_PATH`. With 0 seconds it only looks for a stored choice.
+/// `CLFFT_EXT_ESTIMATE` ignores `seconds`.
+#[unsafe(no_mangle)]
+pub extern "C" fn clfftExtSetPlanPlanning(
+    plan: clfftPlanHandle,
+    planning: clfftExtPlanning,
+    seconds: cl_double,
+) -> clfftStatus {
+    boundary("clfftExtSetPlanPlanning", || {
+        with_plan(plan, |plan| {
+            plan.set_planning(match planning {
+                CLFFT_EXT_ESTIMATE => Planning::Estimate,
+                CLFFT_EXT_MEASURE => Planning::measure(seconds).ok_or_else(|| {
+                    Error::bad_value(format!("the time limit is {seconds}, not from 0 up"))
+                })?,
+                _ => return Err(unknown(planning, "clfftExtPlanning")),
+            });
+            Ok(())
+        })
     })
 }
 

@@ -42,4 +42,14 @@ pub enum clfftExtStorage_ {
     CLFFT_EXT_HALF = 2,
 }
 pub type clfftExtStorage = clfftExtStorage_;
+
+/// How a bake chooses its kernels.
+#[repr(C)]
+pub enum clfftExtPlanning_ {
+    /// By a model of the device.
+    CLFFT_EXT_ESTIMATE = 1,
+    /// By timing the likeliest ones on the device.
+    CLFFT_EXT_MEASURE = 2,
+}
+pub type clfftExtPlanning = clfftExtPlanning_;
 }

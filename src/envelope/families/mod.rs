@@ -16,6 +16,7 @@ use super::unit::{CacheLine, Compiler, ComputeUnit, LocalMemory, Registers, Shar
 
 /// Some parts as constants, from which tests invent others.
 pub mod parts {
+    pub use super::CAUTIOUS;
     pub use super::amd::CDNA2 as GFX90A;
     pub use super::intel::GEN9 as SKL;
     pub use super::mobile::MALI;
@@ -102,7 +103,7 @@ const fn dedicated(unit_bytes: u64, steps: Steps) -> LocalMemory {
 }
 
 /// All guesses, near the least that the other families have.
-const CAUTIOUS: Envelope = Envelope {
+pub const CAUTIOUS: Envelope = Envelope {
     mapping: Mapping::Gpu,
     compute_units: 8,
     max_group: 256,

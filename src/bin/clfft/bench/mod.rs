@@ -91,6 +91,9 @@ pub fn run(args: &BenchArgs, out: &mut dyn Write) -> Result<()> {
     let (results, chart) = (Content::Results.to(&args.csv), Content::Chart.to(&args.svg));
     ensure!(speed || chart.is_none(), "--svg draws speeds, so --measure must include speed");
     output::vet(results.iter().chain(&chart))?;
+    if args.against.contains(&Contender::Measured) {
+        crate::tune::store::ensure_folder("--against measured")?;
+    }
     let device = args.device.find()?;
     let (entries, peers) = (args.cases.entries(device.suite())?, args.peers(&device));
     let home = if speed { &Contender::HOME[..] } else { &[Contender::Ours] };

@@ -27,7 +27,12 @@ impl Roster<'_> {
         if library == Contender::Portable {
             command.env("CLFFT_NO_EXTRAS", "1");
         }
-        let is_ours = matches!(library, Contender::Ours | Contender::Portable);
+        if library == Contender::Measured {
+            // Plans are made side by side, when nothing could be timed.
+            command.env("CLFFT_MEASURE", "1").env("CLFFT_MEASURE_SECONDS", "0");
+        }
+        let is_ours =
+            matches!(library, Contender::Ours | Contender::Portable | Contender::Measured);
         Ok(if is_ours { worker } else { worker.silenced() })
     }
 }

@@ -22,6 +22,8 @@ pub enum CacheState {
 pub fn run(assignments: &mut [Assignment], roster: &Roster, cache: CacheState) -> Result<()> {
     let takes_part = |assignment: &&mut Assignment| match assignment.task.contender {
         Contender::Ours | Contender::Baseline | Contender::Portable => true,
+        // With a cache folder of its own, it would have no stored plans.
+        Contender::Measured => false,
         other => cache == CacheState::Cold && other.library() == other,
     };
     let mut assignments: Vec<&mut Assignment> =

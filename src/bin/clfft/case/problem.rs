@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use clFFT::problem::{
-    Callback, Draft, DraftSide, Format, Operation, Precision, Problem, Repeat, Storage, Trig,
+    Callback, Draft, DraftSide, Format, Operation, Precision, Problem, Repeat, Storage, Transform,
+    Trig,
 };
 
 use super::trig::{TrigKind, TrigType, Wave};
@@ -12,6 +13,10 @@ use super::{CaseKind, CaseVariant, Scalar};
 impl Workload {
     /// The problem of the plan that `engine::clfft` sets up, but that callbacks have no source.
     pub fn problem(&self) -> Result<Problem> {
+        Ok(self.transform()?.problem)
+    }
+
+    pub fn transform(&self) -> Result<Transform> {
         let Self { case, input, output, .. } = self;
         let mut draft = Draft::new(case.lengths.clone());
         draft.operation = match case.kind {
@@ -30,7 +35,7 @@ impl Workload {
         self.describe(input, &mut draft.input);
         self.describe(output, &mut draft.output);
         draft.check_features()?;
-        Ok(draft.check(false)?.problem)
+        Ok(draft.check(false)?)
     }
 
     fn describe(&self, layout: &SideLayout, side: &mut DraftSide) {

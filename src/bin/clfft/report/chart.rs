@@ -23,6 +23,7 @@ fn colour(contender: Contender) -> &'static str {
     match contender {
         Contender::Ours => "#0072b2",
         Contender::Portable => "#56b4e9",
+        Contender::Measured => "#f0e442",
         Contender::Baseline => "#d55e00",
         Contender::Clfft => "#999999",
         Contender::Vkfft => "#e69f00",
