@@ -9,7 +9,7 @@ use crate::numbers::{power_mod, prime_factors, primitive_root};
 use crate::problem::{Precision, Repeat};
 
 /// Longer Bluestein filters are transformed on the device, to bound host memory and time.
-const LONGEST_HOST_FILTER: u64 = 1 << 22;
+pub const LONGEST_HOST_FILTER: u64 = 1 << 22;
 
 /// Below, `w(n)` is `exp(-2πi/n)`. Entries are interleaved complex unless said otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,11 +22,15 @@ pub enum Table {
     PhaseFactors { order: u64, count: u64, first: u64, step: u64 },
     /// Entry `i < n` is `w(2n)` to the power `i²`.
     Chirp { n: u64 },
+    /// For `k < outer_len` and `j < length`, `w(outer_len * length)` to the power `k * j`; if it is
+    /// `chirped`, times entry `j` of the chirp of that length.
+    Twiddles { outer_len: u64, length: u64, outer_fastest: bool, chirped: bool },
     /// The conjugate chirp, wrapped around to `length`: the filter of Bluestein's convolution.
     Filter { n: u64, length: u64 },
     /// The transform of `Filter` over its length, the product of `factors`. The first factor is
-    /// the frequency's lowest digit, but the position's highest.
-    FilterSpectrum { n: u64, factors: Vec<u64> },
+    /// the frequency's lowest digit, but the position's highest. The filter's lower end
+    /// has only `wanted` entries, which is `n` if it is to be even.
+    FilterSpectrum { n: u64, wanted: u64, factors: Vec<u64> },
     /// The transform of the filter of Rader's convolution, over its length `prime - 1`.
     RaderSpectrum { prime: u64 },
     /// `ushort` entry `i` in `1..prime` is the power of the primitive root, or of its inverse,
@@ -52,6 +56,7 @@ impl Table {
             }
             Self::PhaseFactors { count, .. } => *count,
             Self::Chirp { n } => *n,
+            Self::Twiddles { outer_len, length, .. } => outer_len * length,
             Self::Filter { length, .. } => *length,
             Self::FilterSpectrum { factors, .. } => factors.iter().product(),
             Self::RaderSpectrum { prime } => prime - 1,
@@ -76,7 +81,7 @@ impl Table {
     pub fn device_recipe(&self) -> Option<DeviceRecipe> {
         let length = self.entries();
         match self {
-            Self::FilterSpectrum { n, factors } if length > LONGEST_HOST_FILTER => {
+            Self::FilterSpectrum { n, factors, .. } if length > LONGEST_HOST_FILTER => {
                 Some(DeviceRecipe {
                     seed: Self::Filter { n: *n, length },
                     scale: 1.0 / length as f64,
@@ -111,10 +116,23 @@ impl Table {
                 range.map(|i| root((first + step * i) as u128, *order)).collect()
             }
             Self::Chirp { n } => range.map(|i| chirp(i, *n)).collect(),
-            Self::Filter { n, length } => range.map(|i| filter(i, *n, *length)).collect(),
-            Self::FilterSpectrum { n, factors } => {
+            &Self::Twiddles { outer_len, length, outer_fastest, chirped } => {
+                let entry = |i: u64| {
+                    let (k, j) = if outer_fastest {
+                        (i % outer_len, i / outer_len)
+                    } else {
+                        (i / length, i % length)
+                    };
+                    let of_chirp = if chirped { outer_len * j } else { 0 };
+                    root(u128::from(j) * u128::from(2 * k + of_chirp), 2 * outer_len * length)
+                };
+                range.map(entry).collect()
+            }
+            Self::Filter { n, length } => range.map(|i| filter(i, *n, *n, *length)).collect(),
+            Self::FilterSpectrum { n, wanted, factors } => {
                 let length = self.entries();
-                let spectrum = spectrum((0..length).map(|i| filter(i, *n, length)).collect());
+                let spectrum =
+                    spectrum((0..length).map(|i| filter(i, *n, *wanted, length)).collect());
                 let digits = digit_reversal(factors);
                 let frequency = |position: u64| -> u64 {
                     digits.iter().map(|d| position / d.out_stride % d.n * d.in_stride).sum()
@@ -186,8 +204,8 @@ fn chirp(i: u64, n: u64) -> Complex64 {
     root(i as u128 * i as u128, 2 * n)
 }
 
-fn filter(i: u64, n: u64, length: u64) -> Complex64 {
-    let distance = i.min(length - i);
+fn filter(i: u64, n: u64, wanted: u64, length: u64) -> Complex64 {
+    let distance = if i < wanted { i } else { length - i };
     if distance < n { chirp(distance, n).conj() } else { Complex64::ZERO }
 }
 
@@ -288,10 +306,10 @@ mod tests {
     #[test]
     fn filter_spectra_are_good_to_about_the_last_bit() {
         let (n, length, prime) = (1499, 3000, 2053);
-        let chirp: Vec<_> = (0..length).map(|i| filter(i, n, length)).collect();
+        let chirp: Vec<_> = (0..length).map(|i| filter(i, n, n, length)).collect();
         let roots: Vec<_> = generator_powers(prime, true).map(|i| root(i.into(), prime)).collect();
         let errors = [
-            error(&Table::FilterSpectrum { n, factors: vec![length] }, &chirp),
+            error(&Table::FilterSpectrum { n, wanted: n, factors: vec![length] }, &chirp),
             error(&Table::RaderSpectrum { prime }, &roots),
         ];
         assert!(errors.iter().all(|&error| error < 3e-16), "{errors:?}");

@@ -1,9 +1,11 @@
 //! How an axis's length is cut into factors, and a rough outline of the passes that this makes.
 
-use crate::numbers::{divisors, prime_factors};
+use crate::numbers::{divisors, largest_prime_factor, prime_factors};
 
-/// Past this a butterfly needs too many registers, and Rader or Bluestein takes over.
+/// Past this a butterfly needs many registers, and Rader or Bluestein is offered too.
 pub const LARGEST_PRIME_RADIX: u64 = 31;
+/// Past this it needs more than any device has.
+pub const LARGEST_BUTTERFLY: u64 = 61;
 pub const LARGEST_RADIX: u64 = 32;
 /// Factorisations of one length kept for each number of factors.
 const FACTORISATIONS: usize = 48;
@@ -21,7 +23,7 @@ pub enum Method {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Algorithm {
     /// A pass for each factor, but with `joined` the first two share one.
-    CooleyTukey { first: Method, joined: bool },
+    CooleyTukey { joined: bool },
     /// The factors read the same both ways, so that passes can swap digits in place.
     JohnsonBurrus,
     /// The factors are those of a convolution, which runs through them and back.
@@ -32,13 +34,24 @@ pub enum Algorithm {
 pub struct Factoring {
     pub algorithm: Algorithm,
     pub factors: Vec<u64>,
+    /// For each factor. Only Cooley-Tukey takes any but butterflies.
+    pub methods: Vec<Method>,
     /// Its first pass is the last pass of the axis before.
     pub shares_pass: bool,
 }
 
 impl Factoring {
     pub fn new(algorithm: Algorithm, factors: Vec<u64>) -> Self {
-        Self { algorithm, factors, shares_pass: false }
+        Self {
+            algorithm,
+            methods: vec![Method::Butterflies; factors.len()],
+            factors,
+            shares_pass: false,
+        }
+    }
+
+    pub fn has_only_butterflies(&self) -> bool {
+        self.methods.iter().all(|&method| method == Method::Butterflies)
     }
 
     pub fn product(&self) -> u64 {
@@ -64,6 +77,8 @@ pub struct Room {
     pub most_legs: u64,
     /// Neighbouring points that make an access fully efficient.
     pub wide: u64,
+    /// The largest prime whose butterfly an item has the registers for.
+    pub largest_butterfly: u64,
     /// The first axis runs along memory.
     pub contiguous: bool,
     /// Scratch is short, so slower algorithms that need none are wanted too.
@@ -75,7 +90,12 @@ impl Room {
         LARGEST_PRIME_RADIX.min(self.tile_points / 2).min(self.most_legs)
     }
 
-    /// The product of the prime factors of `n` that are too large for a butterfly.
+    /// Whether butterflies can transform `n` points, even if they are large ones.
+    pub fn has_butterflies_for(&self, n: u64) -> bool {
+        largest_prime_factor(n) <= self.largest_prime_radix().max(self.largest_butterfly)
+    }
+
+    /// The product of the prime factors of `n` that are too large for an ordinary butterfly.
     pub fn rough_part(&self, n: u64) -> u64 {
         prime_factors(n).into_iter().filter(|&p| p > self.largest_prime_radix()).product()
     }

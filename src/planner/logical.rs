@@ -35,6 +35,14 @@ impl LogicalStep {
         if let Self::Dft(dft) = self { Some(dft) } else { None }
     }
 
+    /// As `Step::indices_mut`.
+    pub fn indices_mut(&mut self) -> Vec<&mut Linear> {
+        match self {
+            Self::Dft(dft) => vec![&mut dft.outer],
+            Self::Ready(step) => step.indices_mut(),
+        }
+    }
+
     fn adjoint(self) -> Self {
         match self {
             Self::Dft(dft) => dft.adjoint().into(),

@@ -59,6 +59,10 @@ impl<'a> Search<'a> {
             most_legs,
             wide: wide_bytes / problem.precision.complex_bytes(),
             contiguous: first_axis.map(|axis| problem.axes[axis].in_stride) == strides.min(),
+            largest_butterfly: match &self.task.model {
+                Model::Gpu(gpu) => gpu::largest_butterfly(gpu),
+                Model::Cpu(_) => 0,
+            },
             scarce_scratch,
         }
     }

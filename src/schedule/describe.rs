@@ -29,6 +29,8 @@ fn place(access: &Access) -> &'static str {
         Place::Scratch(_) => "scratch",
         Place::Spectrum => "the spectrum",
         Place::Table(Table::Chirp { .. }) => "Bluestein's chirp",
+        Place::Table(Table::Twiddles { chirped: false, .. }) => "twiddles",
+        Place::Table(Table::Twiddles { .. }) => "twiddles and Bluestein's chirp",
         Place::Table(Table::PhaseFactors { .. }) => "phase factors",
         Place::Table(Table::RaderSpectrum { .. }) => "Rader's filter",
         Place::Table(_) => "Bluestein's filter",

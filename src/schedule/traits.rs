@@ -17,6 +17,8 @@ pub const TRAITS: &[&str] = &[
     "rader",
     "bluestein",
     "long-bluestein",
+    "later-large-prime",
+    "large-butterfly",
     "paired-real",
     "mirrored-real",
     "unpaired-real",
@@ -27,6 +29,7 @@ pub const TRAITS: &[&str] = &[
 
 fn step_trait(step: &Step) -> Option<&'static str> {
     match step {
+        Step::Radix(step) if step.radix > 32 => Some("large-butterfly"),
         Step::Radix(step) => (step.dft.outer_len > 1).then_some("split-axis"),
         Step::Unpack(unpack) if unpack.mirrored.is_some() => Some("mirrored-real"),
         Step::Unpack(_) => Some("paired-real"),
@@ -39,6 +42,7 @@ fn step_trait(step: &Step) -> Option<&'static str> {
             Place::Table(Table::FilterSpectrum { factors, .. }) => {
                 Some(if factors.len() == 1 { "bluestein" } else { "long-bluestein" })
             }
+            Place::Table(Table::Twiddles { .. }) => Some("later-large-prime"),
             _ => None,
         },
         Step::Double => None,

@@ -45,14 +45,15 @@ fn a_pinned_recipe_gives_its_schedule() {
 #[test]
 fn a_recipe_for_something_else_is_refused() {
     let problem = checked(&usual(C2C, &[238], 1000, true));
-    let good = "axis factors=17x14 first=rader joined; kernel group=128 resident=1; \
+    let good = "axis factors=17x14 methods=rader/radix joined; kernel group=128 resident=1; \
                 pass tile=1904 radices=16/16/14 legs=16 items=128";
     let outcome = |text: &str| expand(&problem, &PLAIN_H100, &text.parse()?).map(drop);
     outcome(good).unwrap();
     for (from, to) in [
         ("17x14", "17x7"),
         ("17x14", "14x17"),
-        ("first=rader", "first=16"),
+        ("rader/", "16/"),
+        ("rader/radix", "rader"),
         (" joined", ""),
         ("joined", "joined shared"),
         ("joined", "joined quickly"),

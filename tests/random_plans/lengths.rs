@@ -35,7 +35,7 @@ fn product_up_to(rng: &mut Rng, most: usize, factors: &[usize]) -> usize {
 /// A length of at most `most`, and mostly near it.
 pub fn length(rng: &mut Rng, most: usize, primes: bool) -> usize {
     const SMOOTH: &[usize] = &[2, 2, 2, 2, 3, 3, 5, 5, 7, 11, 13];
-    match rng.u8(..if primes { 20 } else { 12 }) {
+    match rng.u8(..if primes { 22 } else { 12 }) {
         0 => 1,
         1..=4 => product_up_to(rng, most, &[2]),
         5..=6 => product_up_to(rng, most, &[2, 2, 3, 5]),
@@ -50,6 +50,11 @@ pub fn length(rng: &mut Rng, most: usize, primes: bool) -> usize {
         16..=17 => {
             let prime = prime_up_to((16 + magnitude(rng, most / 4)).min(most));
             prime * product_up_to(rng, most / prime, SMOOTH)
+        }
+        18..=19 if most >= 37 * 37 => {
+            let first = prime_up_to(36 + magnitude(rng, most.isqrt() - 36));
+            let second = prime_up_to((most / first / rng.usize(1..=6)).max(37));
+            first * second * (most / first / second)
         }
         _ => most,
     }

@@ -17,25 +17,36 @@ pub fn factorings(axis: &AxisTransform, room: &Room) -> Vec<Factoring> {
 pub fn applies(axis: &AxisTransform, factoring: &Factoring) -> bool {
     let factors = &factoring.factors[..];
     let proper = factors == [1] || !factors.is_empty() && factors.iter().all(|&n| n > 1);
+    let plain = factors.len() > 1 && factoring.has_only_butterflies();
     proper
+        && factoring.methods.len() == factors.len()
         && match factoring.algorithm {
-            Algorithm::CooleyTukey { first, joined } => {
-                cooley_tukey::applies(axis, factoring, first, joined)
+            Algorithm::CooleyTukey { joined } => {
+                cooley_tukey::applies(axis, factoring, joined, wanted_of_first(axis, factoring))
             }
-            Algorithm::JohnsonBurrus => {
-                factors.len() > 1 && johnson_burrus::applies(axis, factoring)
-            }
+            Algorithm::JohnsonBurrus => plain && johnson_burrus::applies(axis, factoring),
             Algorithm::Bluestein => {
-                factors.len() > 1 && bluestein::applies(axis.n, factoring.product())
+                plain
+                    && bluestein::applies(
+                        axis.n,
+                        bluestein::wanted_of_axis(axis),
+                        factoring.product(),
+                    )
             }
         }
+}
+
+/// The frequencies of its first factor that are made.
+fn wanted_of_first(axis: &AxisTransform, factoring: &Factoring) -> u64 {
+    let n = factoring.factors[0];
+    if real_odd::prunes(axis, factoring) { n / 2 + 1 } else { n }
 }
 
 /// One for each of its `passes`.
 pub fn outlines(axis: &AxisTransform, factoring: &Factoring) -> Vec<Outline> {
     let factors = &factoring.factors;
     let mut outlines = match factoring.algorithm {
-        Algorithm::CooleyTukey { first, joined } => cooley_tukey::outlines(factors, first, joined),
+        Algorithm::CooleyTukey { joined } => cooley_tukey::outlines(factoring, joined),
         Algorithm::JohnsonBurrus => johnson_burrus::outlines(factors),
         Algorithm::Bluestein => bluestein::outlines(axis.n, factors),
     };
@@ -48,7 +59,7 @@ pub fn outlines(axis: &AxisTransform, factoring: &Factoring) -> Vec<Outline> {
 /// Whether its passes leave the points where they are along the axis, and so need no scratch.
 pub fn stays_in_place(factoring: &Factoring) -> bool {
     match factoring.algorithm {
-        Algorithm::CooleyTukey { joined, .. } => factoring.factors.len() == 1 + usize::from(joined),
+        Algorithm::CooleyTukey { joined } => factoring.factors.len() == 1 + usize::from(joined),
         Algorithm::JohnsonBurrus => true,
         Algorithm::Bluestein => false,
     }
@@ -79,15 +90,18 @@ pub fn passes(
     sorting: Sorting,
 ) -> Vec<AxisPass> {
     let mut passes = match factoring.algorithm {
-        Algorithm::CooleyTukey { first, joined } => {
-            let (sorting, wanted) = match real_odd::prunes(axis, factoring) {
-                true => (Sorting::Late, digits.factors[0] / 2 + 1),
-                false => (sorting, digits.factors[0]),
-            };
-            cooley_tukey::passes(digits, first, joined, sorting, wanted)
+        Algorithm::CooleyTukey { joined } => {
+            let sorting = if real_odd::prunes(axis, factoring) { Sorting::Late } else { sorting };
+            cooley_tukey::passes(
+                digits,
+                &factoring.methods,
+                joined,
+                sorting,
+                wanted_of_first(axis, factoring),
+            )
         }
         Algorithm::JohnsonBurrus => johnson_burrus::passes(digits),
-        Algorithm::Bluestein => bluestein::passes(axis.n, digits),
+        Algorithm::Bluestein => bluestein::passes(axis, digits),
     };
     match axis.signal {
         Signal::Complex => {}

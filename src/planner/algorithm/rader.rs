@@ -26,7 +26,7 @@ pub fn applies(n: u64) -> bool {
 }
 
 pub fn pays(n: u64, room: &Room) -> bool {
-    applies(n) && room.rough_part(n - 1) == 1
+    applies(n) && room.has_butterflies_for(n - 1)
 }
 
 pub fn steps(dim: usize, prime: u64) -> Vec<LogicalStep> {

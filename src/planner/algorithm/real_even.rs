@@ -76,8 +76,11 @@ pub fn unpack(
         last.dims[..top].fill(Dim::UNUSED);
         last.dims.resize(count, Dim::UNUSED);
         last.dims.extend([Dim { role, ..Dim::independent(lines / 2 + 1) }, Dim::owned(2)]);
-        for dft in last.steps.iter_mut().filter_map(LogicalStep::dft_mut) {
-            dft.outer = Linear::of(mirrored);
+        for index in last.steps.iter_mut().flat_map(LogicalStep::indices_mut) {
+            if index.dims().any(|lower| lower < dim) {
+                index.0.retain(|&(own, _)| own >= dim);
+                index.0.insert(0, (mirrored, 1));
+            }
         }
         for term in last.ends.both_mut() {
             term.index = Linear(vec![(mirrored, 1), (dim, lines)]);

@@ -31,15 +31,25 @@ pub fn axis_transform(n: u64, time: Domain, frequency: Domain) -> AxisTransform 
     AxisTransform::new(n, Signal::Unpaired, time, frequency)
 }
 
+/// `whole` says that the first factor is the only one. A store cannot both conjugate the upper half
+/// and make cosines of it.
+fn may_prune(axis: &AxisTransform, whole: bool) -> bool {
+    axis.signal == Signal::Unpaired && (whole || !axis.is_trig())
+}
+
+/// How many frequencies are needed of a first factor of `n`.
+pub fn wanted(axis: &AxisTransform, n: u64, whole: bool) -> u64 {
+    if may_prune(axis, whole) { n / 2 + 1 } else { n }
+}
+
 /// Whether only the lower half of the first factor's frequencies is made. If not, the whole
 /// spectrum is, and the last store drops its upper half.
 pub fn prunes(axis: &AxisTransform, factoring: &Factoring) -> bool {
     let can_crop = match factoring.algorithm {
-        Algorithm::CooleyTukey { first, .. } => first != Method::Rader,
+        Algorithm::CooleyTukey { .. } => factoring.methods[0] != Method::Rader,
         Algorithm::JohnsonBurrus | Algorithm::Bluestein => false,
     };
-    // A store cannot both conjugate the upper half and make cosines of it.
-    axis.signal == Signal::Unpaired && can_crop && (factoring.factors.len() == 1 || !axis.is_trig())
+    can_crop && may_prune(axis, factoring.factors.len() == 1)
 }
 
 /// Completes the `passes` of the complex DFT. Where it `prunes`, those leave the points unsorted.
@@ -50,7 +60,7 @@ pub fn finish(
     passes: &mut [AxisPass],
 ) {
     if prunes(axis, factoring) {
-        if let Algorithm::CooleyTukey { first: Method::Butterflies, .. } = factoring.algorithm
+        if factoring.methods[0] == Method::Butterflies
             && let Some(dft) = passes[0].steps.first_mut().and_then(|step| step.dft_mut())
         {
             dft.conjugate_pruned = dft.length % 2 == 1;

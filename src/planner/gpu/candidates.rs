@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::device::Gpu;
 use super::discard;
 use super::profile::{Demand, Profile};
+use crate::planner::factoring::LARGEST_BUTTERFLY;
 use crate::planner::memory::{BufferedPass, ByteStrides, forms, growing, reorder_in_exchange};
-use crate::planner::recipe::{GpuPassRecipe, PassRecipe};
+use crate::planner::recipe::{GpuPassRecipe, Occupancy, PassRecipe};
 use crate::planner::staging::{StageSteps, open_ends, stage_steps, stagings};
 use crate::schedule::{Dim, Ends, Parts, Pass, Stage, Step, Way, tile_count, tile_points};
 
@@ -145,6 +146,15 @@ impl Staged {
             }
         }
     }
+}
+
+/// As `Room::largest_butterfly`, in a group of one warp that has a compute unit to itself.
+pub fn largest_butterfly(gpu: &Gpu) -> u64 {
+    let group_size = gpu.lockstep.min(gpu.most_items);
+    let available = gpu.registers_each(Occupancy { group_size, resident: 1 });
+    // It holds the sums and differences of its inputs, and needs half as many again to work in.
+    let fitting = available * 2 / 3 / (gpu.precision.complex_bytes() / 4);
+    fitting.min(LARGEST_BUTTERFLY).min(gpu.tile_points() / group_size)
 }
 
 pub fn candidates(pass: &BufferedPass, gpu: &Gpu) -> Vec<GpuCandidate> {

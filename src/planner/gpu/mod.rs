@@ -13,7 +13,7 @@ mod registers;
 mod time;
 
 pub use alignment::align;
-pub use candidates::{GpuCandidate, candidate, candidates};
+pub use candidates::{GpuCandidate, candidate, candidates, largest_butterfly};
 pub use device::Gpu;
 pub use fusion::{close_ring, cut_dims, fuse, fused_choices, pieces};
 pub use launch::{conditions, lone, lone_choices};

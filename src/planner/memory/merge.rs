@@ -20,10 +20,7 @@ fn gather_idle_axes(access: &mut Access, dims: &[Dim], bounded: bool) {
 
 impl BufferedPass {
     fn indices(&mut self) -> Vec<&mut Linear> {
-        let of_steps = self.steps.iter_mut().flat_map(|step| match step {
-            LogicalStep::Dft(dft) => vec![&mut dft.outer],
-            LogicalStep::Ready(step) => step.indices_mut(),
-        });
+        let of_steps = self.steps.iter_mut().flat_map(LogicalStep::indices_mut);
         let terms = self.ends.both_mut().into_iter().flat_map(|access| &mut access.terms);
         of_steps.chain(terms.map(|term| &mut term.index)).collect()
     }

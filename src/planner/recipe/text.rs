@@ -1,12 +1,12 @@
 //! A recipe as one line of text, such as this for 238 = 17 * 14 points on a GPU:
 //!
-//!     axis factors=17x14 first=rader joined; kernel group=128 resident=4; pass tile=1904 radices=16/16/14 legs=16 items=128
+//!     axis factors=17x14 methods=rader/radix joined; kernel group=128 resident=4; pass tile=1904 radices=16/16/14 legs=16 items=128
 //!
 //! Semicolons part the clauses. Each begins with its subject, and leaves out what is the default.
 //!
 //! | Subject | Words |
 //! |---|---|
-//! | `axis` | `factors=`; `first=rader` or `first=` a convolution's length; `joined`; `by=johnson-burrus` or `by=bluestein`; `shared` |
+//! | `axis` | `factors=`; `methods=`, each `radix`, `rader` or the length of Bluestein's convolution; `joined`; `by=johnson-burrus` or `by=bluestein`; `shared` |
 //! | `data` | `late`, `padded`, `sliced=` |
 //! | `kernel` | `group=` and `resident=` on a GPU, `lanes=` on a CPU |
 //! | `pass` | `tile=`, `radices=`, `legs=`, `last-opens`, `reorder-load`, `reorder-store`; on a GPU also `items=`, `copy-load`, `copy-store`, `in-turn` |
@@ -31,19 +31,20 @@ fn flags(words: &[(bool, &str)]) -> String {
 
 fn axis_text(factoring: &Factoring) -> String {
     let algorithm = match factoring.algorithm {
-        Algorithm::CooleyTukey { first, joined } => {
-            let first = match first {
-                Method::Butterflies => String::new(),
-                Method::Rader => " first=rader".into(),
-                Method::Bluestein(length) => format!(" first={length}"),
-            };
-            first + &flags(&[(joined, "joined")])
-        }
+        Algorithm::CooleyTukey { joined } => flags(&[(joined, "joined")]),
         Algorithm::JohnsonBurrus => " by=johnson-burrus".into(),
         Algorithm::Bluestein => " by=bluestein".into(),
     };
     let shared = flags(&[(factoring.shares_pass, "shared")]);
-    format!("axis factors={}{algorithm}{shared}", product_text(&factoring.factors))
+    let method = |method: &Method| match method {
+        Method::Butterflies => "radix".into(),
+        Method::Rader => "rader".into(),
+        Method::Bluestein(length) => length.to_string(),
+    };
+    let methods: Vec<String> = factoring.methods.iter().map(method).collect();
+    let methods =
+        flags(&[(!factoring.has_only_butterflies(), &format!("methods={}", methods.join("/")))]);
+    format!("axis factors={}{methods}{algorithm}{shared}", product_text(&factoring.factors))
 }
 
 fn pass_text(PassRecipe { reordered, tile_points, staging }: &PassRecipe) -> String {
@@ -102,6 +103,14 @@ fn product(text: &str) -> Option<Vec<u64>> {
     text.split('x').map(number).collect()
 }
 
+fn method(text: &str) -> Option<Method> {
+    match text {
+        "radix" => Some(Method::Butterflies),
+        "rader" => Some(Method::Rader),
+        length => number(length).map(Method::Bluestein),
+    }
+}
+
 impl<'a> Clause<'a> {
     fn flag(&mut self, name: &str) -> bool {
         self.0.iter().position(|&word| word == name).map(|at| self.0.remove(at)).is_some()
@@ -122,17 +131,13 @@ impl<'a> Clause<'a> {
             Some("johnson-burrus") => Algorithm::JohnsonBurrus,
             Some("bluestein") => Algorithm::Bluestein,
             Some(_) => return None,
-            None => {
-                let first = match self.value("first") {
-                    None => Method::Butterflies,
-                    Some("rader") => Method::Rader,
-                    Some(length) => Method::Bluestein(number(length)?),
-                };
-                Algorithm::CooleyTukey { first, joined: self.flag("joined") }
-            }
+            None => Algorithm::CooleyTukey { joined: self.flag("joined") },
         };
-        let factors = product(self.value("factors")?)?;
-        Some(Factoring { algorithm, factors, shares_pass: self.flag("shared") })
+        let mut factoring = Factoring::new(algorithm, product(self.value("factors")?)?);
+        if let Some(methods) = self.value("methods") {
+            factoring.methods = methods.split('/').map(method).collect::<Option<_>>()?;
+        }
+        Some(Factoring { shares_pass: self.flag("shared"), ..factoring })
     }
 
     fn pass(&mut self) -> Option<PassRecipe> {

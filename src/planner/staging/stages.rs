@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::radices::{balanced, greedy};
-use crate::planner::factoring::LARGEST_RADIX;
+use crate::planner::factoring::LARGEST_BUTTERFLY;
 use crate::planner::logical::LogicalStep;
 use crate::planner::recipe::Staging;
 use crate::schedule::{
@@ -70,7 +70,7 @@ pub fn stage_steps(steps: &[LogicalStep], dims: &[Dim], staging: &Staging) -> Op
     let lowered = |step: &LogicalStep| match step {
         LogicalStep::Dft(dft) => {
             let own = radices.next()?;
-            let usable = own.iter().all(|radix| (2..=LARGEST_RADIX).contains(radix));
+            let usable = own.iter().all(|radix| (2..=LARGEST_BUTTERFLY).contains(radix));
             let product = own.iter().copied().fold(1, u64::saturating_mul);
             (usable && product == dft.length).then(|| cut(dft, own))
         }
