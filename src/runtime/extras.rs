@@ -37,7 +37,7 @@ static FINDINGS: Lazy<Cache<ProbeKey, Extras>> = Lazy::new(|| Cache::new(64));
 
 /// What a trial shows.
 #[derive(Clone, Debug, PartialEq)]
-enum Verdict {
+enum ProbeResult {
     Works,
     Fails,
     /// The error may pass. NVIDIA gives `CL_OUT_OF_RESOURCES` for a group that can never launch,
@@ -81,7 +81,7 @@ pub(super) fn confirm(target: &Target, candidates: Extras) -> Result<Extras> {
     let key = ProbeKey { identity: target.facts.identity(), candidates };
     let mut for_now = None;
     let probe = || {
-        let Finding { working, doubt } = search(candidates, |extras| verdict(target, extras))?;
+        let Finding { working, doubt } = search(candidates, |extras| probe_result(target, extras))?;
         if let Some(error) = doubt {
             for_now = Some(working);
             return Err(error);
@@ -128,17 +128,20 @@ fn decode(payload: &[u8]) -> Option<Extras> {
 }
 
 /// One trial in the usual case that all work, and otherwise one for each.
-fn search(candidates: Extras, mut trial: impl FnMut(Extras) -> Result<Verdict>) -> Result<Finding> {
-    if trial(candidates)? == Verdict::Works {
+fn search(
+    candidates: Extras,
+    mut trial: impl FnMut(Extras) -> Result<ProbeResult>,
+) -> Result<Finding> {
+    if trial(candidates)? == ProbeResult::Works {
         return Ok(Finding { working: candidates, doubt: None });
     }
     let mut doubt = None;
     let mut works = |extras| -> Result<bool> {
-        let verdict = trial(extras)?;
-        if let Verdict::FailsForNow(error) = &verdict {
+        let result = trial(extras)?;
+        if let ProbeResult::FailsForNow(error) = &result {
             doubt = Some(error.clone());
         }
-        Ok(verdict == Verdict::Works)
+        Ok(result == ProbeResult::Works)
     };
     let none = Extras::default();
     let mut found = Extras {
@@ -164,13 +167,13 @@ fn search(candidates: Extras, mut trial: impl FnMut(Extras) -> Result<Verdict>) 
 }
 
 /// An error means that the trial could not be held, which says nothing about the extras.
-fn verdict(target: &Target, extras: Extras) -> Result<Verdict> {
+fn probe_result(target: &Target, extras: Extras) -> Result<ProbeResult> {
     let (trial, start) = (ProbeRun::new(target, extras), Instant::now());
     let queue = PrivateQueue::new(&target.context, &target.device)?;
     let data = Buffer::holding(&target.context, CL_MEM_READ_WRITE, &bytes_of(&trial.input()))?;
-    let (verdict, outcome) = match trial.run(target, &queue, &data) {
-        Ok(output) if output == bytes_of(&trial.expected()) => (Verdict::Works, "works".into()),
-        Ok(_) => (Verdict::Fails, "fails: its results are wrong".into()),
+    let (result, outcome) = match trial.run(target, &queue, &data) {
+        Ok(output) if output == bytes_of(&trial.expected()) => (ProbeResult::Works, "works".into()),
+        Ok(_) => (ProbeResult::Fails, "fails: its results are wrong".into()),
         Err(error) => match error.kind {
             ErrorKind::OpenCl(CL_OUT_OF_HOST_MEMORY | CL_MEM_OBJECT_ALLOCATION_FAILURE) => {
                 return Err(error);
@@ -180,13 +183,13 @@ fn verdict(target: &Target, extras: Extras) -> Result<Verdict> {
                 | CL_INVALID_BUILD_OPTIONS
                 | CL_INVALID_WORK_GROUP_SIZE
                 | CL_INVALID_WORK_ITEM_SIZE,
-            ) => (Verdict::Fails, format!("fails: {error}")),
-            _ => (Verdict::FailsForNow(error.clone()), format!("fails for now: {error}")),
+            ) => (ProbeResult::Fails, format!("fails: {error}")),
+            _ => (ProbeResult::FailsForNow(error.clone()), format!("fails for now: {error}")),
         },
     };
     let (options, time) = (&trial.options, start.elapsed());
     log::note(format_args!("the probe of {extras:?} ({options}; {time:.1?}) {outcome}"));
-    Ok(verdict)
+    Ok(result)
 }
 
 fn bytes_of(words: &[u32]) -> Vec<u8> {
@@ -269,7 +272,7 @@ mod tests {
         let mut trials = 0;
         let found = search(ALL, |_| {
             trials += 1;
-            Ok(Verdict::Works)
+            Ok(ProbeResult::Works)
         });
         assert_eq!((found, trials), (Ok(Finding { working: ALL, doubt: None }), 1));
     }
@@ -278,7 +281,7 @@ mod tests {
     fn what_works_is_kept_when_something_else_fails() {
         let found = search(ALL, |e| {
             let works = !e.fused_passes && e.large_local_bytes < Some(16000);
-            Ok(if works { Verdict::Works } else { Verdict::Fails })
+            Ok(if works { ProbeResult::Works } else { ProbeResult::Fails })
         });
         let expected =
             Extras { large_local_bytes: Some(14336), fused_passes: false, discards: false, ..ALL };

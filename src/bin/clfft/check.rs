@@ -53,9 +53,9 @@ pub fn run(args: &CheckArgs, out: &mut dyn Write) -> Result<()> {
     speed::run(&mut assignments, &roster, roster.pool.share(1), Goal::Accuracy)?;
 
     let mut rows = vec![["case", "result", "batch", "error", "bound"].map(String::from).to_vec()];
-    rows.extend(assignments.iter().map(|Assignment { task, record }| {
+    rows.extend(assignments.iter().map(|Assignment { errand, record }| {
         let error = record.error.map(|error| format!("{error:.1e}")).unwrap_or_default();
-        let bound = format!("{:.1e}", error_bound(&task.workload()));
+        let bound = format!("{:.1e}", error_bound(&errand.workload()));
         vec![record.case.to_string(), result(record), record.batch.to_string(), error, bound]
     }));
     writeln!(out, "{}", table(&rows, 2))?;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
 
 use crate::case::list;
-use crate::{fit, record, sample, text};
+use crate::{record, sample, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
@@ -78,6 +78,11 @@ pub fn vet<'a>(files: impl IntoIterator<Item = &'a OutputFile>) -> Result<()> {
     outcome
 }
 
+/// Whether `text` is what `clfft fit` writes, or was typed in that form.
+fn holds_rates(text: &str) -> bool {
+    text.lines().find(|line| !line.starts_with("//")).is_none_or(|line| line == "Rates {")
+}
+
 impl OutputFile {
     /// Every kind of file that the tool reads is safe by what it holds, under any of its names.
     fn ensure_replaceable(&self) -> Result<()> {
@@ -90,7 +95,7 @@ impl OutputFile {
             Ok(text) if self.content != Content::Results && record::csv::has_header(&text) => {
                 "a benchmark's results"
             }
-            Ok(text) if self.content == Content::Rates && !fit::rates::is_source(&text) => {
+            Ok(text) if self.content == Content::Rates && !holds_rates(&text) => {
                 "something other than rates"
             }
             Ok(_) => return Ok(()),

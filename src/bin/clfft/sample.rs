@@ -58,7 +58,7 @@ impl Answers {
 
 /// A line of the CSV.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sample {
+pub struct KernelSample {
     /// With the batch that was timed.
     pub case: Case,
     /// As text, since a later release may not know all of its words.
@@ -76,7 +76,7 @@ pub struct Sample {
 }
 
 pub struct Samples {
-    pub samples: Vec<Sample>,
+    pub samples: Vec<KernelSample>,
     /// By their labels.
     pub devices: BTreeMap<String, Answers>,
 }
@@ -86,10 +86,10 @@ pub fn has_header(text: &str) -> bool {
     Sheet::find(text, &COLUMNS).is_some()
 }
 
-fn sample(sheet: &Sheet, row: &StringRecord, mark: Option<DecimalMark>) -> Result<Sample> {
+fn sample(sheet: &Sheet, row: &StringRecord, mark: Option<DecimalMark>) -> Result<KernelSample> {
     let whole = |cell: &str| Ok(figures::parse_whole(cell, mark)? as usize);
     let text = |cell: &str| Ok(cell.to_owned());
-    let sample = Sample {
+    let sample = KernelSample {
         case: sheet.required(row, "case", str::parse)?,
         recipe: sheet.required(row, "recipe", text)?,
         kernel: sheet.required(row, "kernel", whole)?,
@@ -111,7 +111,7 @@ impl Samples {
             let added = text::read(file).and_then(|text| all.add(&name, &text));
             added.with_context(|| format!("cannot use the samples in {name}"))?;
         }
-        if let Some(Sample { origin, device, .. }) =
+        if let Some(KernelSample { origin, device, .. }) =
             all.samples.iter().find(|sample| !all.devices.contains_key(&sample.device))
         {
             anyhow::bail!(
@@ -125,7 +125,7 @@ impl Samples {
         let sheet = Sheet::read(text, &COLUMNS)?;
         let mark = sheet.decimal_mark(&["us"]);
         for mut sample in sheet.parse_rows(|row| sample(&sheet, row, mark))? {
-            let Sample { origin, device, answers, .. } = &sample;
+            let KernelSample { origin, device, answers, .. } = &sample;
             if !answers.is_empty() {
                 let answers: Answers = serde_json::from_str(answers).with_context(|| {
                     format!("{origin}: column answers is not as it was written")
@@ -145,9 +145,9 @@ impl Samples {
     /// The CSV of those that ran, with only the columns that are read.
     pub fn compact(&self) -> Result<Vec<u8>> {
         let mut untold = self.devices.clone();
-        let line = |sample: &Sample| {
+        let line = |sample: &KernelSample| {
             let answers = untold.remove(&sample.device).map(|answers| answers.text());
-            Sample { answers: answers.unwrap_or_default(), ..sample.clone() }
+            KernelSample { answers: answers.unwrap_or_default(), ..sample.clone() }
         };
         sheet::write(&Vec::from_iter(self.samples.iter().filter(|s| s.us.is_some()).map(line)))
     }

@@ -79,7 +79,7 @@ enum TuneRequest {
     Release,
 }
 
-/// A line of the CSV: the fields of a `Sample`, and then some for people to read.
+/// A line of the CSV: the fields of a `KernelSample`, and then some for people to read.
 #[derive(Serialize, Deserialize)]
 struct KernelTime {
     case: Case,

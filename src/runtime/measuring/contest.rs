@@ -47,7 +47,7 @@ pub struct Effort {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stage {
+enum ContestStage {
     /// What the planner chooses in each outlook.
     Outlooks,
     /// Other skeletons, in the outlook that did best.
@@ -58,7 +58,7 @@ enum Stage {
     Final,
 }
 
-impl Stage {
+impl ContestStage {
     /// The share of the effort that may be spent when its compiling ends.
     fn share(self) -> f64 {
         match self {
@@ -83,7 +83,7 @@ pub struct Contest {
     subject: Subject,
     model: Baked,
     entries: Vec<Entry>,
-    stage: Stage,
+    stage: ContestStage,
     effort: Effort,
     most_scratch: u64,
     passes_compiled: usize,
@@ -145,7 +145,7 @@ impl Contest {
             subject,
             model,
             entries: Vec::new(),
-            stage: Stage::Outlooks,
+            stage: ContestStage::Outlooks,
             effort,
             passes_compiled: 0,
             start: Instant::now(),
@@ -194,12 +194,12 @@ impl Contest {
         let share = self.stage.share();
         // The rest of the time is for timing.
         let time_share = share.min(0.75);
-        if self.stage != Stage::Final && !self.has_time(time_share, self.longest_compile) {
+        if self.stage != ContestStage::Final && !self.has_time(time_share, self.longest_compile) {
             return Ok(());
         }
         for (rival, parent) in self.nominees() {
             // Kernels that have done well apart are put together for nothing.
-            let is_affordable = self.stage == Stage::Final
+            let is_affordable = self.stage == ContestStage::Final
                 || (self.passes_compiled as f64) < share * self.effort.passes as f64
                     && self.has_time(time_share, self.longest_compile);
             if !is_affordable {
@@ -217,12 +217,12 @@ impl Contest {
         let Subject { problem, outlooks, .. } = &self.subject;
         let root = |outlook, recipe| (Rival { outlook, recipe }, None);
         match self.stage {
-            Stage::Outlooks => {
+            ContestStage::Outlooks => {
                 let choice =
                     |(index, envelope)| Some(root(index, planner::recipe(problem, envelope).ok()?));
                 outlooks.iter().enumerate().filter_map(choice).collect()
             }
-            Stage::Skeletons => {
+            ContestStage::Skeletons => {
                 let best = self.ranking().first().map(|&index| &self.entries[index]);
                 let outlook = best
                     .filter(|best| best.ratio <= CONVERTING)
@@ -230,8 +230,8 @@ impl Contest {
                 let recipes = planner::skeletons(problem, &outlooks[outlook]).unwrap_or_default();
                 recipes.into_iter().map(|recipe| root(outlook, recipe)).collect()
             }
-            Stage::Kernels => self.variations(),
-            Stage::Final => {
+            ContestStage::Kernels => self.variations(),
+            ContestStage::Final => {
                 (0..self.entries.len()).filter_map(|index| self.combination(index)).collect()
             }
         }
@@ -308,10 +308,10 @@ impl Contest {
             self.heat(&mut arena()?, stopwatch)?;
         }
         self.stage = match self.stage {
-            Stage::Outlooks => Stage::Skeletons,
-            Stage::Skeletons => Stage::Kernels,
-            Stage::Kernels => Stage::Final,
-            Stage::Final => {
+            ContestStage::Outlooks => ContestStage::Skeletons,
+            ContestStage::Skeletons => ContestStage::Kernels,
+            ContestStage::Kernels => ContestStage::Final,
+            ContestStage::Final => {
                 let finalists = self.finalists();
                 let is_open = !finalists.is_empty() && self.has_time(1.0, Duration::ZERO);
                 let winner =

@@ -4,13 +4,13 @@
 use crate::problem::{Callback, Layout, Problem};
 
 /// A callback's source, in three parts.
-struct Form {
+struct CallbackText {
     result: &'static str,
     parameters: &'static str,
     body: &'static str,
 }
 
-fn load(layout: Layout) -> Form {
+fn load(layout: Layout) -> CallbackText {
     let (result, body) = match layout {
         Layout::Real => ("fptype", "return ((global fptype *)a)[at];"),
         Layout::Interleaved => ("fvect2", "return vload2(at, (global fptype *)a);"),
@@ -18,10 +18,10 @@ fn load(layout: Layout) -> Form {
             ("fvect2", "return (fvect2)(((global fptype *)a)[at], ((global fptype *)b)[at]);")
         }
     };
-    Form { result, parameters: "", body }
+    CallbackText { result, parameters: "", body }
 }
 
-fn store(layout: Layout) -> Form {
+fn store(layout: Layout) -> CallbackText {
     let (parameters, body) = match layout {
         Layout::Real => (", fptype x", "((global fptype *)a)[at] = x;"),
         Layout::Interleaved => (", fvect2 z", "vstore2(z, at, (global fptype *)a);"),
@@ -29,7 +29,7 @@ fn store(layout: Layout) -> Form {
             (", fptype x, fptype y", "((global fptype *)a)[at] = x; ((global fptype *)b)[at] = y;")
         }
     };
-    Form { result: "void", parameters, body }
+    CallbackText { result: "void", parameters, body }
 }
 
 /// It has the same recipes as `problem`, since its callbacks reserve as much local memory.
@@ -40,7 +40,7 @@ pub(super) fn of(problem: &Problem) -> Problem {
         (load(input.layout), "stand_in_load", input),
         (store(output.layout), "stand_in_store", output),
     ];
-    for (Form { result, parameters, body }, own_name, side) in forms {
+    for (CallbackText { result, parameters, body }, own_name, side) in forms {
         let Some(Callback { name, source, local_bytes }) = &mut side.callback else { continue };
         let second = if side.layout == Layout::Planar { " global void *b," } else { "" };
         let memory = if *local_bytes > 0 { ", local void *memory" } else { "" };

@@ -10,20 +10,20 @@ use crate::device::ListedDevice;
 use crate::record::{Failure, Record, Status};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Task {
+pub struct Errand {
     pub contender: Contender,
     pub case: Case,
     pub batch: u64,
 }
 
-impl Task {
+impl Errand {
     pub fn workload(&self) -> Workload {
         Workload::with_batch(&self.case, self.batch)
     }
 }
 
 pub struct Assignment {
-    pub task: Task,
+    pub errand: Errand,
     pub record: Record,
 }
 
@@ -45,7 +45,7 @@ impl Assignment {
                     .into_iter()
                     .for_each(|why| record.fail(Failure::new(Status::Unsupported, why)));
                 assignments
-                    .push(Self { task: Task { contender, case: case.clone(), batch }, record });
+                    .push(Self { errand: Errand { contender, case: case.clone(), batch }, record });
             };
             if let Some(why) = device.obstacle_to(&workload) {
                 add(Contender::Ours, &entry.case, Some(why));

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
 
-use super::assignment::Task;
+use super::assignment::Errand;
 use crate::case::workload::Workload;
 use crate::contender::Contender;
 use crate::device::DeviceChoice;
@@ -54,11 +54,11 @@ impl Goal {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum BenchRequest {
     /// Make the plan now, for a later `Measure`. Gives `()`.
-    Prepare(Task),
+    Prepare(Errand),
     /// Gives a `Measurement`.
-    Measure(Task, Goal),
+    Measure(Errand, Goal),
     /// Gives the milliseconds from nothing to the first result.
-    Start(Task),
+    Start(Errand),
     /// Free the buffers. Gives `()`.
     Release,
 }
@@ -99,9 +99,9 @@ impl HeldLibrary {
         }
     }
 
-    fn plan(&self, task: &Task) -> Result<Box<dyn Runnable + '_>> {
-        let workload = task.workload();
-        match (self, task.contender) {
+    fn plan(&self, errand: &Errand) -> Result<Box<dyn Runnable + '_>> {
+        let workload = errand.workload();
+        match (self, errand.contender) {
             (Self::Ours(ours), Contender::Copy) => {
                 Ok(Box::new(PlainCopy::new(&ours.opencl, &workload)?))
             }
@@ -113,53 +113,56 @@ impl HeldLibrary {
 
 struct Server<'a> {
     library: &'a HeldLibrary,
-    prepared: Vec<(Task, Box<dyn Runnable + 'a>)>,
+    prepared: Vec<(Errand, Box<dyn Runnable + 'a>)>,
 }
 
 impl Server<'_> {
     fn answer(&mut self, request: BenchRequest) -> Result<Value> {
         let memory = self.library.engine().memory();
         match request {
-            BenchRequest::Prepare(task) => {
+            BenchRequest::Prepare(errand) => {
                 // The kernel that makes the input is best compiled ahead too.
-                let one = TestSignal { scalar: task.case.scalar, count: 1, seed: 0, silence: None };
+                let one =
+                    TestSignal { scalar: errand.case.scalar, count: 1, seed: 0, silence: None };
                 memory.fill(memory.reserve(0, one.scalar.bytes())?, &one)?;
-                self.prepared.push((task.clone(), self.library.plan(&task)?));
+                self.prepared.push((errand.clone(), self.library.plan(&errand)?));
                 memory.finish()?;
             }
-            BenchRequest::Measure(task, goal) => return Ok(to_value(self.measure(&task, goal)?)?),
-            BenchRequest::Start(task) => return Ok(to_value(self.start(&task)?)?),
+            BenchRequest::Measure(errand, goal) => {
+                return Ok(to_value(self.measure(&errand, goal)?)?);
+            }
+            BenchRequest::Start(errand) => return Ok(to_value(self.start(&errand)?)?),
             BenchRequest::Release => memory.release(),
         }
         Ok(Value::Null)
     }
 
-    fn measure(&mut self, task: &Task, goal: Goal) -> Result<Measurement> {
-        let mut transform = match self.prepared.iter().position(|(known, _)| known == task) {
+    fn measure(&mut self, errand: &Errand, goal: Goal) -> Result<Measurement> {
+        let mut transform = match self.prepared.iter().position(|(known, _)| known == errand) {
             Some(index) => self.prepared.swap_remove(index).1,
-            None => self.library.plan(task)?,
+            None => self.library.plan(errand)?,
         };
-        let (workload, scratch_bytes) = (task.workload(), transform.scratch_bytes());
+        let (workload, scratch_bytes) = (errand.workload(), transform.scratch_bytes());
         let mut run = Runner::new(&workload, self.library.engine().memory(), transform.as_mut())?;
         let timing = match goal {
             Goal::Accuracy => None,
             Goal::Speed { least } => Some(run.time(least)?),
         };
         // After the timing, so that state which goes bad with use shows.
-        let readings = match task.contender {
+        let readings = match errand.contender {
             Contender::Copy => Readings::default(),
             _ => run.read(&goal.samples(&workload))?,
         };
         Ok(Measurement { timing, readings, scratch_bytes })
     }
 
-    fn start(&self, task: &Task) -> Result<f64> {
+    fn start(&self, errand: &Errand) -> Result<f64> {
         // The input is not filled, since that would start the driver's compiler early.
         let memory = self.library.engine().memory();
-        let buffers = WorkloadBuffers::reserve(&task.workload(), memory)?;
+        let buffers = WorkloadBuffers::reserve(&errand.workload(), memory)?;
         memory.finish()?;
         let start = Instant::now();
-        let mut transform = self.library.plan(task)?;
+        let mut transform = self.library.plan(errand)?;
         transform.enqueue(&buffers, TransformDirection::Forward)?;
         memory.finish()?;
         let milliseconds = start.elapsed().as_secs_f64() * 1e3;

@@ -1,4 +1,4 @@
-//! Runs every record's task and checks its result.
+//! Runs every record's errand and checks its result.
 //!
 //! Compiling takes longer than timing, and drivers compile one program at a time in a process. So
 //! the cases are dealt to a few crews, each with a worker for every library. All workers make their
@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 
-use super::assignment::{Assignment, Task};
+use super::assignment::{Assignment, Errand};
 use super::roster::Roster;
 use super::server::{BenchRequest, Goal, Measurement};
 use crate::contender::Contender;
@@ -47,12 +47,12 @@ pub fn run(
     let mut referee = Referee { goal, expected, copies: Vec::new() };
     for Crew { workers, cases } in &mut crews {
         for case in cases {
-            for Assignment { record, task } in
+            for Assignment { record, errand } in
                 case.iter_mut().filter(|assignment| assignment.is_open())
             {
                 let worker = workers.get_mut(&record.contender.library());
                 let worker = worker.expect("the crew has a worker for every library");
-                if let Err(failure) = referee.measure(worker, task, record) {
+                if let Err(failure) = referee.measure(worker, errand, record) {
                     record.fail(failure);
                 }
                 record.library.clone_from(&worker.title);
@@ -81,7 +81,7 @@ fn deal<'a>(
     {
         let crew = &mut crews[index % count];
         for assignment in case.iter().filter(|assignment| assignment.is_open()) {
-            let library = assignment.task.contender.library();
+            let library = assignment.errand.contender.library();
             if let btree_map::Entry::Vacant(vacancy) = crew.workers.entry(library) {
                 vacancy.insert(roster.worker(library)?);
             }
@@ -93,7 +93,7 @@ fn deal<'a>(
 
 /// Has all plans made, and meanwhile works out what their results should be.
 fn prepare(crews: &mut [Crew], goal: Goal) -> Vec<Expectation> {
-    let mut to_check: Vec<Task> = Vec::new();
+    let mut to_check: Vec<Errand> = Vec::new();
     let mut shares: Vec<(&mut Worker, Vec<&mut Assignment>)> = Vec::new();
     for Crew { workers, cases } in crews {
         let mut open: Vec<&mut Assignment> =
@@ -102,12 +102,12 @@ fn prepare(crews: &mut [Crew], goal: Goal) -> Vec<Expectation> {
         let own_results = [Contender::Ours, Contender::Twin];
         to_check.extend(
             open.iter()
-                .map(|assignment| assignment.task.clone())
+                .map(|assignment| assignment.errand.clone())
                 .filter(|t| own_results.contains(&t.contender)),
         );
         for (&library, worker) in workers {
             let own = open
-                .extract_if(.., |assignment| assignment.task.contender.library() == library)
+                .extract_if(.., |assignment| assignment.errand.contender.library() == library)
                 .collect();
             shares.push((worker, own));
         }
@@ -116,10 +116,10 @@ fn prepare(crews: &mut [Crew], goal: Goal) -> Vec<Expectation> {
     eprintln!("Making plans: {total} in all, {} at a time", shares.len());
     let made = AtomicUsize::new(0);
     let make_plans = |(worker, assignments): (&mut Worker, Vec<&mut Assignment>)| {
-        for Assignment { record, task } in assignments {
-            let ahead = task.contender.plans_ahead();
+        for Assignment { record, errand } in assignments {
+            let ahead = errand.contender.plans_ahead();
             let outcome = if ahead {
-                worker.ask(&BenchRequest::Prepare(task.clone()))
+                worker.ask(&BenchRequest::Prepare(errand.clone()))
             } else {
                 worker.start()
             };
@@ -130,16 +130,16 @@ fn prepare(crews: &mut [Crew], goal: Goal) -> Vec<Expectation> {
     };
     std::thread::scope(|scope| {
         scope.spawn(|| side_by_side(shares, make_plans));
-        let expect = |task: Task| {
-            let workload = task.workload();
-            Expectation { expected: Expected::new(&workload, &goal.samples(&workload)), task }
+        let expect = |errand: Errand| {
+            let workload = errand.workload();
+            Expectation { expected: Expected::new(&workload, &goal.samples(&workload)), errand }
         };
         to_check.into_iter().map(expect).collect()
     })
 }
 
 struct Expectation {
-    task: Task,
+    errand: Errand,
     expected: Expected,
 }
 
@@ -159,11 +159,11 @@ impl Referee {
     fn measure(
         &mut self,
         worker: &mut Worker,
-        task: &Task,
+        errand: &Errand,
         record: &mut Record,
     ) -> Result<(), Failure> {
-        let workload = task.workload();
-        let (is_copy, bytes) = (task.contender == Contender::Copy, workload.moved_bytes() as f64);
+        let workload = errand.workload();
+        let (is_copy, bytes) = (errand.contender == Contender::Copy, workload.moved_bytes() as f64);
         let alike = |copy: &&TimedCopy| {
             is_copy
                 && copy.in_place == workload.in_place
@@ -175,7 +175,7 @@ impl Referee {
         }
 
         let Measurement { timing, readings, scratch_bytes } =
-            worker.ask(&BenchRequest::Measure(task.clone(), self.goal))?;
+            worker.ask(&BenchRequest::Measure(errand.clone(), self.goal))?;
         record.time_us = timing.map(|timing| timing.time_us);
         if is_copy {
             self.copies.extend(record.time_us.map(|time_us| TimedCopy {
@@ -185,8 +185,9 @@ impl Referee {
             }));
             return Ok(());
         }
-        let same =
-            |known: &&Expectation| known.task.case == task.case && known.task.batch == task.batch;
+        let same = |known: &&Expectation| {
+            known.errand.case == errand.case && known.errand.batch == errand.batch
+        };
         let known = self.expected.iter().find(same).expect("our library runs every workload");
         let error = known.expected.error(&readings);
         record.host_us = timing.map(|timing| timing.host_us);

@@ -20,7 +20,7 @@ pub enum CacheState {
 
 /// Waves of processes open their contexts together, and are then timed one by one.
 pub fn run(assignments: &mut [Assignment], roster: &Roster, cache: CacheState) -> Result<()> {
-    let takes_part = |assignment: &&mut Assignment| match assignment.task.contender {
+    let takes_part = |assignment: &&mut Assignment| match assignment.errand.contender {
         Contender::Ours | Contender::Baseline | Contender::Portable => true,
         // With a cache folder of its own, it would have no stored plans.
         Contender::Measured => false,
@@ -33,7 +33,7 @@ pub fn run(assignments: &mut [Assignment], roster: &Roster, cache: CacheState) -
         let folders = wave.iter().map(|_| TempDir::new()).collect::<Result<Vec<_>, _>>()?;
         let fresh_workers = |round: &str| -> Result<Vec<Worker>> {
             let hire = |(assignment, folder): (&&mut Assignment, _)| {
-                isolated(roster, assignment.task.contender, folder, round, cache)
+                isolated(roster, assignment.errand.contender, folder, round, cache)
             };
             wave.iter().zip(&folders).map(hire).collect()
         };
@@ -41,15 +41,15 @@ pub fn run(assignments: &mut [Assignment], roster: &Roster, cache: CacheState) -
             let earlier = fresh_workers("earlier")?.into_iter().zip(wave.iter());
             // A failure here comes again, and is recorded, in the timed round.
             side_by_side(earlier, |(mut worker, assignment)| {
-                worker.ask::<f64>(&BenchRequest::Start(assignment.task.clone()))
+                worker.ask::<f64>(&BenchRequest::Start(assignment.errand.clone()))
             });
         }
         let mut workers = fresh_workers("timed")?;
         side_by_side(&mut workers, Worker::start);
-        for (worker, Assignment { record, task }) in
+        for (worker, Assignment { record, errand }) in
             workers.iter_mut().zip(wave.iter_mut().map(|assignment| &mut **assignment))
         {
-            let outcome = worker.ask::<f64>(&BenchRequest::Start(task.clone()));
+            let outcome = worker.ask::<f64>(&BenchRequest::Start(errand.clone()));
             let result =
                 outcome.as_ref().map_or_else(|f| f.status.to_string(), |&ms| rounded(ms) + " ms");
             let name = if cache == CacheState::Cold { "cold" } else { "warm" };

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::case::workload::Workload;
 use crate::case::{Batch, Case, Size};
-use crate::sample::{Sample, Samples};
+use crate::sample::{KernelSample, Samples};
 
 /// One case in so many is kept from the fit, to judge it by.
 const UNSEEN_EVERY: u64 = 5;
@@ -23,7 +23,7 @@ pub struct Observation {
 }
 
 impl Observation {
-    fn new(sample: &Sample, cycles: f64, envelope: &Envelope) -> Result<Self> {
+    fn new(sample: &KernelSample, cycles: f64, envelope: &Envelope) -> Result<Self> {
         let recipe: Recipe = sample.recipe.parse()?;
         let problem = Workload::new(&sample.case, Size(0)).problem()?;
         let Expansion { schedule, predictions, .. } = planner::expand(&problem, envelope, &recipe)?;
@@ -77,7 +77,7 @@ impl Observations {
     /// Times become cycles of a clock of so many MHz.
     pub fn new(Samples { samples, devices }: &Samples, clock: f64) -> Result<Self> {
         // The sums of the fit then do not depend on the order of the lines.
-        let mut sorted: Vec<&Sample> = samples.iter().collect();
+        let mut sorted: Vec<&KernelSample> = samples.iter().collect();
         sorted.sort_by_cached_key(|s| {
             (&s.device, s.case.to_string(), &s.recipe, s.kernel, s.us.map(f64::to_bits))
         });
@@ -89,7 +89,7 @@ impl Observations {
                 envelope.mapping == Mapping::Gpu,
                 "{device} is a CPU; only GPUs have rates to fit"
             );
-            let observe = |sample: &&Sample| {
+            let observe = |sample: &&KernelSample| {
                 let us = sample.us.context("it has no time");
                 us.and_then(|us| Observation::new(sample, us * clock, &envelope)).map_err(|why| {
                     format!(

@@ -25,7 +25,7 @@ const KERNEL_ERROR: f64 = 0.1;
 /// An unknown with a larger standard error is not determined, unless it is two of them from its start.
 const LOOSEST: f64 = 0.3;
 
-pub struct Fit {
+pub struct FittedRates {
     pub rates: Rates,
     /// Those that keep their starting values.
     pub held: Vec<&'static str>,
@@ -71,7 +71,7 @@ fn rounded(rate: f64) -> f64 {
 }
 
 /// Fits all rates, then again without those that turn out not to be determined, until none does.
-pub fn fit(cases: &[CaseObservations], mut start: Rates) -> Fit {
+pub fn fit(cases: &[CaseObservations], mut start: Rates) -> FittedRates {
     let mut free: Vec<&str> = start.named().into_iter().map(|(name, _)| name).collect();
     free.retain(|&name| name != "clock");
     let (mut point, mut held) = (vec![0.0; free.len()], Vec::new());
@@ -96,12 +96,12 @@ pub fn fit(cases: &[CaseObservations], mut start: Rates) -> Fit {
             let mut rates = moved(start, &free, &point);
             let fitted = rates.named().into_iter().filter(|(name, _)| free.contains(name));
             fitted.for_each(|(_, rate)| *rate = rounded(*rate));
-            return Fit { rates, held };
+            return FittedRates { rates, held };
         }
     }
 }
 
-impl Fit {
+impl FittedRates {
     /// As the library includes it.
     pub fn source(&self) -> String {
         let mut rates = self.rates;
@@ -112,9 +112,4 @@ impl Fit {
         let lines = String::from_iter(rates.named().into_iter().map(line));
         format!("// Written by `clfft fit`.\nRates {{\n{lines}}}\n")
     }
-}
-
-/// Whether `text` is such a source, or one that was typed in its form.
-pub fn is_source(text: &str) -> bool {
-    text.lines().find(|line| !line.starts_with("//")).is_none_or(|line| line == "Rates {")
 }

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::case::workload::Workload;
 use crate::case::{Case, Size};
-use crate::sample::{Answers, Sample};
+use crate::sample::{Answers, KernelSample};
 
 /// A device that is not an H100, though its hard limits are.
 const KNOWN: Rates = Rates {
@@ -44,7 +44,7 @@ static MADE_UP: LazyLock<Samples> = LazyLock::new(|| {
                 assert!(expansion.schedule.slice >= batch, "{case}");
                 for (kernel, prediction) in (1..).zip(&expansion.predictions) {
                     let noise = if random.u8(..30) == 0 { 3.0 } else { 0.98 + 0.04 * random.f64() };
-                    samples.push(Sample {
+                    samples.push(KernelSample {
                         case: case.clone(),
                         recipe: recipe.to_string(),
                         kernel,
@@ -78,7 +78,7 @@ fn fit(folder: &Path, text: &str, rates: Option<&str>, compact: Option<&str>) ->
 fn known_rates_are_found_again_despite_noise_and_outliers() {
     let observations = Observations::new(&MADE_UP, KNOWN.clock).unwrap();
     assert_eq!(observations.left_out, [""; 0]);
-    let rates::Fit { rates, held } = rates::fit(&observations.seen, start(&MADE_UP));
+    let rates::FittedRates { rates, held } = rates::fit(&observations.seen, start(&MADE_UP));
     let telling = |r: Rates| {
         [r.clock, r.memory_rate, r.host_cycles, r.double_cost / r.instructions_per_cycle]
     };
@@ -93,10 +93,10 @@ fn known_rates_are_found_again_despite_noise_and_outliers() {
 
 #[test]
 fn the_prediction_is_for_the_batch_that_was_timed() {
-    let large = |sample: &&Sample| sample.case.to_string() == "c2c:f32:2048:4096";
+    let large = |sample: &&KernelSample| sample.case.to_string() == "c2c:f32:2048:4096";
     let sample = MADE_UP.samples.iter().find(large).unwrap();
     let predicted = |case: &str| {
-        let samples = vec![Sample { case: case.parse().unwrap(), ..sample.clone() }];
+        let samples = vec![KernelSample { case: case.parse().unwrap(), ..sample.clone() }];
         let samples = Samples { samples, devices: MADE_UP.devices.clone() };
         let Observations { seen, unseen, .. } = Observations::new(&samples, 1.0).unwrap();
         seen.iter().chain(&unseen).next().unwrap()[0].predicted(&KNOWN)

@@ -27,14 +27,14 @@ const CONTESTS_AT_ONCE: usize = 4;
 
 /// One of the problems that a case's plan bakes.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Job {
+struct Commission {
     case: Case,
     /// A cosine or sine transform's way back may be a problem of its own.
     is_backward: bool,
     passes: usize,
 }
 
-impl Job {
+impl Commission {
     fn name(&self) -> String {
         format!("{}{}", self.case, if self.is_backward { " backward" } else { "" })
     }
@@ -43,9 +43,9 @@ impl Job {
 #[derive(Serialize, Deserialize)]
 enum StoreRequest {
     /// Gives `()`.
-    Compile(Job),
+    Compile(Commission),
     /// Gives a `Stored` after the last stage, and else nothing.
-    Time(Job),
+    Time(Commission),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,35 +55,39 @@ struct Stored {
     summary: String,
 }
 
-/// A job, and how it has ended.
-type Progress<'a> = (&'a Job, Option<Result<Stored, Failure>>);
+/// A commission, and how it has ended.
+type CommissionState<'a> = (&'a Commission, Option<Result<Stored, Failure>>);
 
 fn hold_contests<'a>(
-    jobs: &'a [Job],
+    commissions: &'a [Commission],
     workers: &mut [Worker],
     log: &ProgressLog,
-) -> Vec<Progress<'a>> {
-    let mut all: Vec<Progress> = jobs.iter().map(|job| (job, None)).collect();
+) -> Vec<CommissionState<'a>> {
+    let mut all: Vec<CommissionState> =
+        commissions.iter().map(|commission| (commission, None)).collect();
     while all.iter().any(|(_, end)| end.is_none()) {
         let mut shares = Vec::from_iter(workers.iter_mut().map(|worker| (worker, Vec::new())));
         let count = shares.len();
-        for (index, progress) in all.iter_mut().enumerate().filter(|(_, own)| own.1.is_none()) {
-            shares[index % count].1.push(progress);
+        for (index, state) in all.iter_mut().enumerate().filter(|(_, own)| own.1.is_none()) {
+            shares[index % count].1.push(state);
         }
         side_by_side(&mut shares, |(worker, share)| {
-            for (job, end) in share.iter_mut() {
-                *end = worker.ask::<()>(&StoreRequest::Compile((*job).clone())).err().map(Err);
+            for (commission, end) in share.iter_mut() {
+                *end =
+                    worker.ask::<()>(&StoreRequest::Compile((*commission).clone())).err().map(Err);
             }
         });
         for (worker, share) in shares {
-            for (job, end) in share {
+            for (commission, end) in share {
                 if end.is_none() {
-                    *end = worker.ask(&StoreRequest::Time((*job).clone())).transpose();
+                    *end = worker.ask(&StoreRequest::Time((*commission).clone())).transpose();
                 }
                 match end {
-                    Some(Ok(stored)) => log.step(&format!("{}: {}", job.name(), stored.summary)),
+                    Some(Ok(stored)) => {
+                        log.step(&format!("{}: {}", commission.name(), stored.summary))
+                    }
                     Some(Err(Failure { status, why })) => {
-                        log.step(&format!("{} {status}: {why}", job.name()))
+                        log.step(&format!("{} {status}: {why}", commission.name()))
                     }
                     None => {}
                 }
@@ -100,28 +104,30 @@ pub fn run(
     pool: &WorkerPool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let mut jobs = Vec::new();
+    let mut commissions = Vec::new();
     for case in cases {
         let both_ways = Workload::new(&case, device.fill())
             .transform()
             .is_ok_and(|own| own.depends_on_direction());
         let ways = [false, true].into_iter().take(1 + usize::from(both_ways));
-        for job in ways.map(|is_backward| Job { case: case.clone(), is_backward, passes }) {
+        for commission in
+            ways.map(|is_backward| Commission { case: case.clone(), is_backward, passes })
+        {
             // A case may be in several groups.
-            if !jobs.contains(&job) {
-                jobs.push(job);
+            if !commissions.contains(&commission) {
+                commissions.push(commission);
             }
         }
     }
     let hire = |_| pool.worker("store-worker");
     let mut workers = (0..pool.size).map(hire).collect::<Result<Vec<Worker>, _>>()?;
-    let (log, mut failures) = (ProgressLog::new(jobs.len()), 0);
+    let (log, mut failures) = (ProgressLog::new(commissions.len()), 0);
     let mut rows = vec![["case", "rivals", "x the model's plan"].map(String::from).to_vec()];
-    for jobs in jobs.chunks(CONTESTS_AT_ONCE * pool.size) {
-        for (job, end) in hold_contests(jobs, &mut workers, &log) {
+    for commissions in commissions.chunks(CONTESTS_AT_ONCE * pool.size) {
+        for (commission, end) in hold_contests(commissions, &mut workers, &log) {
             match end {
                 Some(Ok(own)) => rows.push(vec![
-                    job.name(),
+                    commission.name(),
                     own.rivals.to_string(),
                     format!("{:.3}", own.speedup),
                 ]),
@@ -136,16 +142,17 @@ pub fn run(
     Ok(())
 }
 
-struct Host {
-    contests: Vec<(Job, Contest)>,
+struct Organiser {
+    contests: Vec<(Commission, Contest)>,
     opencl: OpenCl,
 }
 
-impl Host {
-    fn open(&self, job: &Job) -> Result<Contest> {
+impl Organiser {
+    fn open(&self, commission: &Commission) -> Result<Contest> {
         let OpenCl { context, device, .. } = &self.opencl;
-        let transform = Workload::new(&job.case, device.fill()).transform()?;
-        let direction = if job.is_backward { Direction::Backward } else { Direction::Forward };
+        let transform = Workload::new(&commission.case, device.fill()).transform()?;
+        let direction =
+            if commission.is_backward { Direction::Backward } else { Direction::Forward };
         let mut problem = transform.variant(transform.problem.placement, direction);
         problem.avoid_scratch = runtime::avoid_scratch();
         // SAFETY: both are live for as long as `opencl`.
@@ -155,17 +162,17 @@ impl Host {
             &context,
             &device,
             &problem,
-            Effort { passes: job.passes, limit: Duration::MAX },
+            Effort { passes: commission.passes, limit: Duration::MAX },
         )?)
     }
 
     /// A contest that fails is not put back.
     fn answer(&mut self, request: StoreRequest) -> Result<Value> {
-        let (StoreRequest::Compile(job) | StoreRequest::Time(job)) = &request;
-        let held = self.contests.iter().position(|(known, _)| known == job);
+        let (StoreRequest::Compile(commission) | StoreRequest::Time(commission)) = &request;
+        let held = self.contests.iter().position(|(known, _)| known == commission);
         let held = held.map(|index| self.contests.swap_remove(index).1);
         let contest = if let StoreRequest::Compile(_) = request {
-            let mut contest = held.map_or_else(|| self.open(job), Ok)?;
+            let mut contest = held.map_or_else(|| self.open(commission), Ok)?;
             contest.compile()?;
             contest
         } else {
@@ -177,18 +184,18 @@ impl Host {
             }
             contest
         };
-        self.contests.push((job.clone(), contest));
+        self.contests.push((commission.clone(), contest));
         Ok(Value::Null)
     }
 }
 
 pub fn serve(device: &DeviceChoice) -> Result<()> {
     runtime::configure(None);
-    let mut host = match device.find().and_then(OpenCl::open) {
-        Ok(opencl) => Host { contests: Vec::new(), opencl },
+    let mut organiser = match device.find().and_then(OpenCl::open) {
+        Ok(opencl) => Organiser { contests: Vec::new(), opencl },
         Err(error) => return protocol::decline(error),
     };
-    protocol::serve("clfft-rs", |request| host.answer(request))
+    protocol::serve("clfft-rs", |request| organiser.answer(request))
 }
 
 /// Fails unless there is a folder to store plans in.
