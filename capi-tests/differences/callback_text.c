@@ -20,6 +20,12 @@ TEST(no_macro_or_name_of_a_callback_reaches_generated_code) {
     RUN_JOB_TIMES(prepare(with_store(plane_plan(30, 17), store, NULL)), 4);
 }
 
+TEST(bytes_that_are_not_utf8_keep_their_values) {
+    const char *source = "constant char latin[] = \"\351\" \"1\3511\"; // caf\351\n"
+                         LOAD_TIMES("sizeof latin == 5 && (uchar)latin[2] == 233 ? 2.0f : 3.0f");
+    RUN_JOB_TIMES(prepare(with_load(line_plan(16), source, NULL)), 2);
+}
+
 TEST(the_log_gives_a_callbacks_own_line_numbers) {
     clfftPlanHandle plan = with_load(line_plan(16), "\r\n\r\n" LOAD_TIMES("missing"), NULL);
     with_store(plan, "\n\n\n\n" STORE_TIMES("absent"), NULL);

@@ -68,7 +68,8 @@ pub fn nonzero(lengths: Vec<u64>, what: &str) -> Result<Vec<u64>> {
     }
 }
 
-/// Bytes that are not UTF-8, as in a Latin-1 comment, become replacement characters.
+/// OpenCL C text. A byte that is not UTF-8, such as one of Latin-1, becomes its octal escape, which
+/// is the same byte in a string or a character constant, and as harmless in a comment.
 ///
 /// # Safety
 /// `pointer` is null or a string that ends in NUL.
@@ -77,7 +78,12 @@ pub unsafe fn text(pointer: *const c_char, name: &str) -> Result<String> {
         return Err(Error::bad_value(format!("{name} is NULL")));
     }
     // SAFETY: not null, so a string by the caller's promise.
-    let text = unsafe { CStr::from_ptr(pointer) }.to_string_lossy();
+    let bytes = unsafe { CStr::from_ptr(pointer) }.to_bytes();
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:o}")));
+    }
     // A byte order mark is legal only at the start of a program, and this text goes in the middle.
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

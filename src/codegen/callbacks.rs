@@ -84,12 +84,13 @@ impl<'a> Callbacks<'a> {
         })
     }
 
-    /// What our names begin with: `cf_`, unless the caller has such names too.
+    /// What our names begin with: `cf_`, unless the caller may have such names too.
     fn prefix(&self) -> String {
         let names = self.adapters.iter().map(|adapter| &*adapter.callback.name);
         let theirs = names.chain(self.texts.iter().map(|&(_, text)| text));
         let theirs = theirs.collect::<Vec<_>>().join("\n").to_lowercase();
-        let mut prefix = String::from("cf_");
+        // The names in an included file cannot be seen, so ours then begin as nobody's would.
+        let mut prefix = String::from(if theirs.contains("include") { "cfq7z_" } else { "cf_" });
         while theirs.contains(&prefix) {
             prefix.insert(2, 'f');
         }

@@ -52,6 +52,20 @@ fn each_bake_reads_an_included_file_again() {
 }
 
 #[test]
+fn names_in_an_included_file_do_not_clash_with_ours() {
+    let rig = Rig::new();
+    let (job, queue, folder) = (Job::short(), rig.queue(true), tempfile::tempdir().unwrap());
+    let header = folder.path().join("complex.h");
+    let text = "float cf_real(float2 z) { return z.x; }\n#define cf_index )\n\
+                #define GAIN cf_real((float2)(2, 5))\n";
+    std::fs::write(&header, text).unwrap();
+    let (plan, data) = (job.plan(&rig.context, true), job.data(&rig.context, 1.0));
+    set_gain_callback(&plan, &format!("#include {header:?}"));
+    plan.enqueue(&Call::new(&queue, &data)).unwrap();
+    job.check(&queue, &data, &[], 2.0);
+}
+
+#[test]
 fn the_disk_cache_is_keyed_on_options_from_the_environment() {
     let rig = Rig::new();
     let (queue, cache) = (rig.queue(true), tempfile::tempdir().unwrap());
