@@ -56,7 +56,7 @@ impl Sequence<'_> {
         unsafe {
             clfftGetPlanDim(plan, &mut 0, &mut count);
             count = if c.wild() { c.value(0..=9) as u32 } else { count };
-            match c.byte() % 9 {
+            match c.byte() % 10 {
                 0 => clfftExtSetPlanScale(plan, c.value(-1..=1), c.scale()),
                 1 => clfftExtSetPlanScratchLimit(plan, c.step()),
                 2 => clfftExtSetPlanStorage(plan, c.value(1..=2), c.value(1..=2)),
@@ -70,6 +70,15 @@ impl Sequence<'_> {
                     let [mut from, mut to] = [(); 2].map(|()| [c.step(), c.step()].repeat(4));
                     let to = if c.flip() { to.as_mut_ptr() } else { null_mut() };
                     clfftExtSetPlanPadding(plan, count, c.list(&mut from), to)
+                }
+                8 => {
+                    // None of these leaves time to measure, so that a run can be repeated.
+                    let seconds = c.pick(&[0.0, -0.0, -1.0, f64::NEG_INFINITY, f64::NAN]);
+                    clfftExtSetPlanPlanning(
+                        plan,
+                        c.value(CLFFT_EXT_ESTIMATE..=CLFFT_EXT_MEASURE),
+                        seconds,
+                    )
                 }
                 _ => {
                     let axis = |()| clfftExtAxis {
