@@ -125,6 +125,8 @@ impl Stage {
 #[derive(Clone, Copy, Debug)]
 pub struct ExchangeSize {
     pub largest: u64,
+    /// Of those that hold reals, which have no parts to go in turn.
+    pub largest_real: u64,
     pub dc_slots: u64,
 }
 
@@ -132,8 +134,10 @@ impl ExchangeSize {
     pub fn of(stages: &[Stage]) -> Self {
         let points = |stage: &Stage| stage.points().div_ceil(1 + u64::from(stage.writes_reals));
         let slots = stages.iter().filter_map(Stage::dc_slots);
+        let writing = stages[..stages.len() - 1].iter();
         Self {
-            largest: stages[..stages.len() - 1].iter().map(points).fold(0, u64::max),
+            largest: writing.clone().map(points).fold(0, u64::max),
+            largest_real: writing.filter(|stage| stage.writes_reals).map(points).fold(0, u64::max),
             dc_slots: slots.map(|extents| Extent::points_of(&extents)).sum(),
         }
     }

@@ -300,8 +300,10 @@ impl Demand {
         if gpu.precision == Precision::Double {
             profile.double_operations = profile.operations;
         }
-        let ExchangeSize { largest, dc_slots } = self.exchange;
-        profile.local_bytes = gpu.least_padded(largest) * complex / trips + dc_slots * complex;
+        let ExchangeSize { largest, largest_real, dc_slots } = self.exchange;
+        let bytes = |points| gpu.least_padded(points) * complex;
+        profile.local_bytes =
+            (bytes(largest) / trips).max(bytes(largest_real)) + dc_slots * complex;
         profile.barriers = (2 * trips * (self.stages.len() as u64 - 1)).saturating_sub(1);
         profile
     }
