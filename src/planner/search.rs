@@ -7,7 +7,7 @@ use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES
 
 use super::choice::{Cost, KernelChoice};
 use super::factoring::{Factoring, Room, Sorting};
-use super::gpu::GpuCandidate;
+use super::gpu::{GpuCandidate, ShortList};
 use super::memory::{Assignment, BufferedPass, MOST_SLICED_SCRATCH};
 use super::recipe::{Arrangement, Pitch, Recipe};
 use super::task::{Model, Task, one_entry};
@@ -32,6 +32,7 @@ struct Search<'a> {
     /// Kernels to keep for each choice: 1, or more for measuring.
     count: usize,
     candidates: HashMap<BufferedPass, Rc<[GpuCandidate]>>,
+    short_lists: HashMap<BufferedPass, Rc<ShortList>>,
     lone: HashMap<BufferedPass, Vec<Rc<KernelChoice>>>,
     found: Vec<Proposal>,
 }
@@ -42,8 +43,8 @@ fn total(kernels: &[Rc<KernelChoice>]) -> Cost {
 
 impl<'a> Search<'a> {
     fn new(problem: &'a Problem, envelope: &'a Envelope, count: usize) -> Self {
-        let (candidates, lone, found) = Default::default();
-        Self { task: Task::new(problem, envelope), count, candidates, lone, found }
+        let (candidates, short_lists, lone, found) = Default::default();
+        Self { task: Task::new(problem, envelope), count, candidates, short_lists, lone, found }
     }
 
     fn room(&self, first_axis: Option<usize>, scarce_scratch: bool) -> Room {
@@ -87,7 +88,7 @@ impl<'a> Search<'a> {
 
     /// The best `count` kernels that make just these passes.
     fn choices(&mut self, passes: &[BufferedPass]) -> Vec<Rc<KernelChoice>> {
-        let Self { task, count, candidates, lone, .. } = self;
+        let Self { task, count, candidates, short_lists, lone, .. } = self;
         let mut candidates = |pass: BufferedPass, gpu| {
             let entry = candidates.entry(pass);
             entry.or_insert_with_key(|pass| gpu::candidates(pass, gpu).into()).clone()
@@ -109,10 +110,15 @@ impl<'a> Search<'a> {
                 let Some(cuts) = gpu::cut_dims(passes, task.problem, gpu) else {
                     return Vec::new();
                 };
-                let each = passes.iter().map(|pass| candidates(pass.clone().merged(&cuts), gpu));
-                let each: Vec<Rc<[GpuCandidate]>> = each.collect();
-                let each: Vec<&[GpuCandidate]> = each.iter().map(Rc::as_ref).collect();
-                shared(gpu::fused_choices(&each, &cuts, gpu, *count))
+                let short_list = |pass: &BufferedPass| {
+                    let entry = short_lists.entry(pass.clone().merged(&cuts));
+                    let make = |pass: &BufferedPass| {
+                        ShortList::new(&candidates(pass.clone(), gpu), gpu, *count).into()
+                    };
+                    entry.or_insert_with_key(make).clone()
+                };
+                let lists: Vec<Rc<ShortList>> = passes.iter().map(short_list).collect();
+                shared(gpu::fused_choices(&lists, &cuts, gpu, *count))
             }
         }
     }

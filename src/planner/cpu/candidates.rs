@@ -1,5 +1,7 @@
 //! The ways to run one pass on a CPU: its tile, its stages and the width of its vectors.
 
+use std::rc::Rc;
+
 use super::lanes::{Chain, Vectoriser};
 use super::time::Cpu;
 use crate::planner::choice::{Cost, KernelChoice, keep_best};
@@ -14,6 +16,7 @@ const LEG_LIMITS: [u64; 3] = [16, 12, 8];
 fn vectorised(how: Vectoriser, form: &BufferedPass, recipe: PassRecipe) -> Option<KernelChoice> {
     let Vectoriser { cpu, lanes, dims, strides, .. } = how;
     let Chain { stages, contiguous, cycles } = how.best_chain()?;
+    let stages = stages.into_iter().map(Rc::unwrap_or_clone).collect();
     let pass = Pass::new(dims.to_vec(), form.ends.clone(), stages);
     // A stage reads one region and writes the other.
     let (regions, size) = ((pass.stages.len() as u64 - 1).min(2), ExchangeSize::of(&pass.stages));

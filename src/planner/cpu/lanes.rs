@@ -1,6 +1,7 @@
 //! For each stage on a CPU, the loop that its vector lanes run along. Where that loop changes, the
 //! data is transposed in registers.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::time::{Cpu, Crossing};
@@ -11,7 +12,7 @@ use crate::schedule::{Coord, Dim, Ends, Extent, Level, Role, Stage, Step, Way, t
 /// Stages so far, and their cycles.
 #[derive(Clone, Default)]
 pub struct Chain {
-    pub stages: Vec<Stage>,
+    pub stages: Vec<Rc<Stage>>,
     /// As `CpuLaunch::contiguous`.
     pub contiguous: Vec<Coord>,
     pub cycles: f64,
@@ -75,14 +76,14 @@ impl Vectoriser<'_> {
         lanes: Coord,
         blocks: Coord,
         way: Way,
-    ) -> Option<Stage> {
+    ) -> Option<Rc<Stage>> {
         let copy = Stage::new(&Arc::from([]), self.dims, extents);
         let mut copy =
             self.lane_choices(&copy, way).into_iter().find(|s| s.loops[0].coord == lanes)?;
         let blocked = copy.loops[1..].iter_mut().find(|l| l.coord == blocks)?;
         blocked.block = (self.lanes / 2).max(4).min(1 << blocked.extent.ilog2());
         copy.legs = blocked.block;
-        Some(copy)
+        Some(copy.into())
     }
 
     fn lane_coord(&self, stage: &Stage, extents: &[Extent]) -> Coord {
@@ -126,7 +127,7 @@ impl Vectoriser<'_> {
     }
 
     /// `chain` followed by `next`, with the exchange between them contiguous for one of the two.
-    fn append(&self, chain: &Chain, next: &Stage) -> Chain {
+    fn append(&self, chain: &Chain, next: &Rc<Stage>) -> Chain {
         let Chain { mut stages, mut contiguous, cycles } = chain.clone();
         let link = match stages.last() {
             None => self.end(next, &tile_extents(self.dims), Way::Load),
@@ -150,7 +151,7 @@ impl Vectoriser<'_> {
     }
 
     /// The cheapest way from `chain` to `next`: straight, or through a transposing stage.
-    fn reach(&self, chain: &Chain, next: &Stage) -> Chain {
+    fn reach(&self, chain: &Chain, next: &Rc<Stage>) -> Chain {
         let loaded = tile_extents(self.dims);
         let (extents, from) = match chain.stages.last() {
             Some(last) => {
@@ -187,8 +188,9 @@ impl Vectoriser<'_> {
         for (index, stage) in Stage::chain(self.steps, self.dims).iter().enumerate() {
             let nearer = if 2 * index < self.steps.len() { Way::Load } else { Way::Store };
             let choices = self.lane_choices(stage, nearer);
-            let best = |next: &Stage| cheapest(chains.iter().map(|chain| self.reach(chain, next)));
-            chains = choices.iter().filter_map(best).collect();
+            let best =
+                |next: Rc<Stage>| cheapest(chains.iter().map(|chain| self.reach(chain, &next)));
+            chains = choices.into_iter().map(Rc::new).filter_map(best).collect();
         }
         cheapest(chains.into_iter().filter_map(|chain| self.finish(chain)))
     }

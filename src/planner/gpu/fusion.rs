@@ -3,6 +3,8 @@
 //! The data is cut into pieces along dims that none of the passes transforms. A piece goes through
 //! the passes while it is still cached.
 
+use std::rc::Rc;
+
 use super::candidates::GpuCandidate;
 use super::device::Gpu;
 use super::launch::{choice, cost, ranked};
@@ -110,22 +112,32 @@ pub fn fuse(
     choice(passes, occupancy, Some(fusion), cost(&profiles, occupancy, Some(pieces), gpu), gpu)
 }
 
+/// A candidate is judged as if it were fused with its like.
+fn score_with_its_like(own: &GpuCandidate, occupancy: Occupancy, gpu: &Gpu) -> f64 {
+    let pieces = Pieces { between: between(&[own; 2], gpu), bytes: 0.0 };
+    cost(&[&own.profile; 2], occupancy, Some(pieces), gpu).score
+}
+
+/// The candidates of one pass that are likeliest to fuse well, the best first.
+pub struct ShortList(Vec<(GpuCandidate, Occupancy)>);
+
+impl ShortList {
+    pub fn new(candidates: &[GpuCandidate], gpu: &Gpu, count: usize) -> Self {
+        let score = |own: &GpuCandidate, occupancy| score_with_its_like(own, occupancy, gpu);
+        let best = ranked(candidates, gpu, SHORT_LIST * count, score).into_iter();
+        Self(best.map(|way| (way.candidate.clone(), way.occupancy)).collect())
+    }
+}
+
 /// The best `count` kernels that fuse passes with these candidates.
 pub fn fused_choices(
-    candidates: &[&[GpuCandidate]],
+    lists: &[Rc<ShortList>],
     dims: &[usize],
     gpu: &Gpu,
     count: usize,
 ) -> Vec<KernelChoice> {
-    // A candidate is judged as if it were fused with its like.
-    let score = |own: &GpuCandidate, occupancy| {
-        let pieces = Pieces { between: between(&[own; 2], gpu), bytes: 0.0 };
-        cost(&[&own.profile; 2], occupancy, Some(pieces), gpu).score
-    };
-    let lists: Vec<_> =
-        candidates.iter().map(|pass| ranked(pass, gpu, SHORT_LIST * count, score)).collect();
-    let leading = lists.iter().flat_map(|pass| pass.iter().take(LEADING.max(2 * count)));
-    let mut occupancies: Vec<Occupancy> = leading.map(|way| way.occupancy).collect();
+    let leading = lists.iter().flat_map(|list| list.0.iter().take(LEADING.max(2 * count)));
+    let mut occupancies: Vec<Occupancy> = leading.map(|&(_, occupancy)| occupancy).collect();
     occupancies.sort_unstable();
     occupancies.dedup();
 
@@ -135,9 +147,10 @@ pub fn fused_choices(
             (group_size / 4..=group_size).contains(&profile.items)
                 && gpu.most_resident(profile.need(), group_size) >= resident
         };
-        let chosen = lists.iter().map(|pass| {
-            let fitting = pass.iter().map(|way| way.candidate).filter(fits);
-            let scored = fitting.map(|candidate| (score(candidate, occupancy), candidate));
+        let chosen = lists.iter().map(|list| {
+            let fitting = list.0.iter().map(|(candidate, _)| candidate).filter(fits);
+            let scored = fitting
+                .map(|candidate| (score_with_its_like(candidate, occupancy, gpu), candidate));
             scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, best)| best)
         });
         Some(fuse(&chosen.collect::<Option<Vec<_>>>()?, dims, occupancy, gpu))

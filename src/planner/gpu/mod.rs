@@ -15,7 +15,7 @@ mod time;
 pub use alignment::align;
 pub use candidates::{GpuCandidate, candidate, candidates, largest_butterfly};
 pub use device::Gpu;
-pub use fusion::{close_ring, cut_dims, fuse, fused_choices, pieces};
+pub use fusion::{ShortList, close_ring, cut_dims, fuse, fused_choices, pieces};
 pub use launch::{conditions, lone, lone_choices};
 pub use profile::Profile;
 pub use registers::most_legs;
