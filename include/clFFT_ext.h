@@ -3,8 +3,8 @@
  * A setter that would give a plan features that cannot go together returns CLFFT_INVALID_PLAN, and
  * leaves the plan as it was. Lengths and strides are compared only when the plan is baked.
  *
- * Once a plan has a geometry, padding or half storage, or is a convolution, cosine or sine
- * transform, a backward scale that has never been set follows its present lengths.
+ * Once a plan has a geometry, or any setting here that says what it loads, computes or stores, a
+ * backward scale that has never been set follows its present lengths.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -16,20 +16,6 @@
 
 
 #include "clFFT.h"
-
-/**
- * How a bake chooses its kernels.
- */
-enum clfftExtPlanning_ {
-    /**
-     * By a model of the device.
-     */
-    CLFFT_EXT_ESTIMATE = 1,
-    /**
-     * By timing the likeliest ones on the device.
-     */
-    CLFFT_EXT_MEASURE = 2
-};
 
 /**
  * How the spectrum of a convolution plan is applied.
@@ -49,6 +35,10 @@ enum clfftExtConvolution_ {
  * A cosine or sine transform of one axis, unnormalised, as FFTW defines it.
  */
 enum clfftExtTrig_ {
+    /**
+     * Neither, but a Fourier transform. Only `clfftExtSetPlanKinds` takes it.
+     */
+    CLFFT_EXT_FOURIER = 0,
     /**
      * REDFT00. The length must be at least 2.
      */
@@ -94,7 +84,81 @@ enum clfftExtStorage_ {
     /**
      * IEEE 754 binary16.
      */
-    CLFFT_EXT_HALF = 2
+    CLFFT_EXT_HALF = 2,
+    /**
+     * `cl_char`. Like the other integers, it is for the input only.
+     */
+    CLFFT_EXT_INT8 = 3,
+    /**
+     * `cl_uchar`.
+     */
+    CLFFT_EXT_UINT8 = 4,
+    /**
+     * `cl_short`.
+     */
+    CLFFT_EXT_INT16 = 5,
+    /**
+     * `cl_ushort`.
+     */
+    CLFFT_EXT_UINT16 = 6
+};
+
+/**
+ * One of a plan's two sides.
+ */
+enum clfftExtSide_ {
+    CLFFT_EXT_INPUT = 1,
+    CLFFT_EXT_OUTPUT = 2
+};
+
+/**
+ * How a side holds positions that wrap round the end of an axis.
+ */
+enum clfftExtOrder_ {
+    /**
+     * From the origin on, as in 6, 7, 0, 1, 2.
+     */
+    CLFFT_EXT_SHIFTED = 1,
+    /**
+     * Ascending, as in 0, 1, 2, 6, 7.
+     */
+    CLFFT_EXT_NATURAL = 2
+};
+
+/**
+ * What is stored of each result z.
+ */
+enum clfftExtDetector_ {
+    /**
+     * z itself.
+     */
+    CLFFT_EXT_NO_DETECTOR = 1,
+    /**
+     * |z|.
+     */
+    CLFFT_EXT_MAGNITUDE = 2,
+    /**
+     * |z|^2.
+     */
+    CLFFT_EXT_POWER = 3,
+    /**
+     * 10 log10 |z|^2, which for 0 is minus infinity.
+     */
+    CLFFT_EXT_DECIBELS = 4
+};
+
+/**
+ * How a bake chooses its kernels.
+ */
+enum clfftExtPlanning_ {
+    /**
+     * By a model of the device.
+     */
+    CLFFT_EXT_ESTIMATE = 1,
+    /**
+     * By timing the likeliest ones on the device.
+     */
+    CLFFT_EXT_MEASURE = 2
 };
 
 /**
@@ -108,13 +172,30 @@ struct clfftExtAxis_ {
 
 typedef struct clfftExtAxis_ clfftExtAxis;
 
-typedef enum clfftExtPlanning_ clfftExtPlanning;
+/**
+ * The same with strides that may be negative.
+ */
+struct clfftExtSignedAxis_ {
+    size_t length;
+    ptrdiff_t inStride;
+    ptrdiff_t outStride;
+};
+
+typedef struct clfftExtSignedAxis_ clfftExtSignedAxis;
 
 typedef enum clfftExtConvolution_ clfftExtConvolution;
 
 typedef enum clfftExtTrig_ clfftExtTrig;
 
 typedef enum clfftExtStorage_ clfftExtStorage;
+
+typedef enum clfftExtSide_ clfftExtSide;
+
+typedef enum clfftExtOrder_ clfftExtOrder;
+
+typedef enum clfftExtDetector_ clfftExtDetector;
+
+typedef enum clfftExtPlanning_ clfftExtPlanning;
 
 /**
  * The arrays of `clfftExtTransformHost`. Each pointer is to the array's element 0.
@@ -141,6 +222,11 @@ typedef struct clfftExtHostArrays_ clfftExtHostArrays;
  */
 #define CLFFT_EXT_MAX_AXES 8
 
+/**
+ * Where a function takes any axis, batch axis `i` is this plus `i`.
+ */
+#define CLFFT_EXT_BATCH_AXIS 8
+
 #ifdef __cplusplus
 extern "C" {
 #endif /* __cplusplus */
@@ -157,6 +243,153 @@ clfftStatus clfftExtSetPlanGeometry(clfftPlanHandle plan,
                                     const clfftExtAxis *axes,
                                     cl_uint numBatchAxes,
                                     const clfftExtAxis *batchAxes);
+
+/**
+ * `clfftExtSetPlanGeometry` for data that may be reversed along some axes. The offset of an
+ * enqueue names the element whose indices are all 0, and must leave room for those below it.
+ * clFFT's getters give the sizes of the strides, and its setters make them positive.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanSignedGeometry(clfftPlanHandle plan,
+                                          cl_uint numAxes,
+                                          const clfftExtSignedAxis *axes,
+                                          cl_uint numBatchAxes,
+                                          const clfftExtSignedAxis *batchAxes);
+
+/**
+ * Makes the plan a circular convolution or correlation: a forward transform, a product with
+ * `spectrum`, a backward transform and the backward scale. The enqueue's direction is ignored.
+ * `layout` becomes that of both sides, and is complex or `CLFFT_REAL`.
+ *
+ * `spectrum` is the unscaled forward transform of the filter at the plan's lengths and precision:
+ * interleaved, packed with axis 0 fastest, and Hermitian if the data is real. It serves the whole
+ * batch, unless `clfftExtSetPlanSpectrumLayout` says otherwise, and the plan retains it. Changing
+ * only `spectrum` leaves the plan baked.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanConvolution(clfftPlanHandle plan,
+                                       clfftExtConvolution mode,
+                                       clfftLayout layout,
+                                       cl_mem spectrum);
+
+/**
+ * `clfftExtSetPlanConvolution` with no buffer, for a plan that is given its spectrum by each
+ * `clfftExtTransformHost`.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanHostConvolution(clfftPlanHandle plan,
+                                           clfftExtConvolution mode,
+                                           clfftLayout layout);
+
+/**
+ * Says where each transform of a convolution finds its spectrum: `offset` entries into the buffer,
+ * plus its index along each batch axis times that axis's stride. Transforms share a spectrum along
+ * an axis whose stride is 0. `numBatchAxes` is the plan's number, or 0 if all share one.
+ *
+ * `layout` is `CLFFT_REAL` if the entries are real, and otherwise either interleaved layout. With
+ * real data and no Fourier axis, they are always real.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanSpectrumLayout(clfftPlanHandle plan,
+                                          clfftLayout layout,
+                                          size_t offset,
+                                          cl_uint numBatchAxes,
+                                          const size_t *batchStrides);
+
+/**
+ * Gives each axis its own kind of transform, which may be `CLFFT_EXT_FOURIER`, and sets the
+ * layouts. A real transform halves its first Fourier axis. Both sides can be real if no axis is a
+ * Fourier one, or if the plan is a convolution.
+ *
+ * Backward, and so from Hermitian to real, each axis has the inverse of its kind. A convolution,
+ * whether it is set before this or after, has the kinds, the product and then their inverses.
+ * Unless the backward scale has been set, it is the one that makes a round trip exact.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanKinds(clfftPlanHandle plan,
+                                 cl_uint numAxes,
+                                 const clfftExtTrig *kinds,
+                                 clfftLayout inLayout,
+                                 clfftLayout outLayout);
+
+/**
+ * Makes the plan a cosine or sine transform, with one of `kinds` for each of its axes, and makes
+ * both layouts `CLFFT_REAL`. `CLFFT_FORWARD` runs those kinds and `CLFFT_BACKWARD` their inverses.
+ * Unless the backward scale has been set, it is the one that makes a round trip exact.
+ *
+ * `clfftSetLayout` can then make both sides complex.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanTrig(clfftPlanHandle plan,
+                                cl_uint numAxes,
+                                const clfftExtTrig *kinds);
+
+/**
+ * Makes a convolution, cosine or sine plan a Fourier transform again, with these layouts.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanFourier(clfftPlanHandle plan,
+                                   clfftLayout inLayout,
+                                   clfftLayout outLayout);
+
+/**
+ * Pads the input with zeros that are never read, and crops the output. Along axis `i` the input
+ * holds only its first `inLengths[i]` entries, and only the first `outLengths[i]` entries of the
+ * result are stored. NULL leaves that side whole; otherwise `numAxes` is the plan's number of axes.
+ *
+ * Each length is from 1 to the plan's, which along the halved axis of a Hermitian side is N / 2 + 1.
+ * Strides and distances stay as they are. `clfftExtSetPlanOrigin` chooses others than the first.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanPadding(clfftPlanHandle plan,
+                                   cl_uint numAxes,
+                                   const size_t *inLengths,
+                                   const size_t *outLengths);
+
+/**
+ * Sets the type of the scalars in each side's buffers. A side with a callback must be native.
+ * Arithmetic and intermediate results stay in the plan's precision. An integer is loaded as its own
+ * value, and a result past the range of a half becomes infinity.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanStorage(clfftPlanHandle plan,
+                                   clfftExtStorage inStorage,
+                                   clfftExtStorage outStorage);
+
+/**
+ * Sets where a side starts along a transformed axis of N positions. It holds its entries, which
+ * are as many as `clfftExtSetPlanPadding` says, for the positions from `origin` on, modulo N. The
+ * halved axis of a Hermitian side has N / 2 + 1 positions. The default origin is 0.
+ *
+ * An origin of -(N / 2) is `fftshift` on the output, and `ifftshift` on the input.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanOrigin(clfftPlanHandle plan,
+                                  clfftExtSide side,
+                                  cl_uint axis,
+                                  ptrdiff_t origin,
+                                  clfftExtOrder order);
+
+/**
+ * Multiplies a side by a weight for each entry that it holds along `axis`, which may be a batch
+ * axis. The weights are packed reals of the plan's precision, and start `offset` of those into the
+ * buffer. Each axis of each side can have its own, and NULL removes them.
+ *
+ * The plan retains the buffer. Changing only the buffer or the offset leaves the plan baked.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanWeights(clfftPlanHandle plan,
+                                   clfftExtSide side,
+                                   cl_uint axis,
+                                   cl_mem weights,
+                                   size_t offset);
+
+/**
+ * Stores a real number in the place of each result, after the scale and the weights. The output is
+ * then one buffer of reals, which its strides and offset count and a post callback is given. Its
+ * layout still says which results there are.
+ */
+CLFFTAPI clfftStatus clfftExtSetPlanDetector(clfftPlanHandle plan, clfftExtDetector detector);
 
 /**
  * `clfftSetPlanScale` without the rounding to `float`.
@@ -192,74 +425,6 @@ CLFFTAPI
 clfftStatus clfftExtSetPlanPlanning(clfftPlanHandle plan,
                                     clfftExtPlanning planning,
                                     cl_double seconds);
-
-/**
- * Makes the plan a circular convolution or correlation: a forward transform, a product with
- * `spectrum`, a backward transform and the backward scale. The enqueue's direction is ignored.
- * `layout` becomes that of both sides, and is complex or `CLFFT_REAL`.
- *
- * `spectrum` is the unscaled forward transform of the filter at the plan's lengths and precision:
- * interleaved, packed with axis 0 fastest, and Hermitian if the data is real. It serves the whole
- * batch, and the plan retains it. Changing only `spectrum` leaves the plan baked.
- */
-CLFFTAPI
-clfftStatus clfftExtSetPlanConvolution(clfftPlanHandle plan,
-                                       clfftExtConvolution mode,
-                                       clfftLayout layout,
-                                       cl_mem spectrum);
-
-/**
- * `clfftExtSetPlanConvolution` with no buffer, for a plan that is given its spectrum by each
- * `clfftExtTransformHost`.
- */
-CLFFTAPI
-clfftStatus clfftExtSetPlanHostConvolution(clfftPlanHandle plan,
-                                           clfftExtConvolution mode,
-                                           clfftLayout layout);
-
-/**
- * Makes the plan a cosine or sine transform, with one of `kinds` for each of its axes, and makes
- * both layouts `CLFFT_REAL`. `CLFFT_FORWARD` runs those kinds and `CLFFT_BACKWARD` their inverses.
- * Unless the backward scale has been set, it is the one that makes a round trip exact.
- *
- * Such a plan takes neither callbacks nor padding.
- */
-CLFFTAPI
-clfftStatus clfftExtSetPlanTrig(clfftPlanHandle plan,
-                                cl_uint numAxes,
-                                const clfftExtTrig *kinds);
-
-/**
- * Makes a convolution, cosine or sine plan a Fourier transform again, with these layouts.
- */
-CLFFTAPI
-clfftStatus clfftExtSetPlanFourier(clfftPlanHandle plan,
-                                   clfftLayout inLayout,
-                                   clfftLayout outLayout);
-
-/**
- * Pads the input with zeros that are never read, and crops the output. Along axis `i` the input
- * holds only its first `inLengths[i]` entries, and only the first `outLengths[i]` entries of the
- * result are stored. NULL leaves that side whole; otherwise `numAxes` is the plan's number of axes.
- *
- * Each length is from 1 to the plan's, which along axis 0 of a Hermitian side is N / 2 + 1.
- * Strides and distances stay as they are.
- */
-CLFFTAPI
-clfftStatus clfftExtSetPlanPadding(clfftPlanHandle plan,
-                                   cl_uint numAxes,
-                                   const size_t *inLengths,
-                                   const size_t *outLengths);
-
-/**
- * Sets the type of the scalars in each side's buffers. `CLFFT_EXT_HALF` needs a single-precision
- * plan with no callback on that side. Arithmetic and intermediate results stay in single
- * precision, and a result past the range of a half becomes infinity.
- */
-CLFFTAPI
-clfftStatus clfftExtSetPlanStorage(clfftPlanHandle plan,
-                                   clfftExtStorage inStorage,
-                                   clfftExtStorage outStorage);
 
 /**
  * `clfftEnqueueTransform` with offsets, and with an event for the start of the work.

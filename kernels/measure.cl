@@ -1,5 +1,5 @@
 // The data of measured planning. The options define REAL, the type of the arithmetic, and STORED,
-// that of the buffer; and HALF if that is a half, or DOUBLE if the arithmetic is.
+// that of the buffer; HALF or INTEGER if that is one; and DOUBLE if the arithmetic is.
 
 #ifdef DOUBLE
 #ifdef cl_khr_fp64
@@ -12,6 +12,9 @@
 #ifdef HALF
 #define LOAD(data, at) vload_half(at, data)
 #define STORE(data, at, value) vstore_half(value, at, data)
+#elif defined(INTEGER)
+#define LOAD(data, at) data[at]
+#define STORE(data, at, value) data[at] = (int)(100 * (value))
 #else
 #define LOAD(data, at) data[at]
 #define STORE(data, at, value) data[at] = value
@@ -26,27 +29,27 @@ REAL noise(ulong index)
     return (int)(bits >> 8) * 0x1p-23f - 1;
 }
 
-// The numbers are the count of scalars, a seed, the scalars in a row, and the scalars that an item
-// fills. If there are rows, each starts and ends with the complex number 1, which makes any rows a
-// Hermitian spectrum.
-kernel void fill(global STORED *data, ulong4 numbers)
+// The numbers are the count of scalars, a seed, and the scalars that an item fills. `halved` is zero,
+// or has the length of a spectrum's halved axis, its stride, and the scalars of an entry. The entries
+// at both ends of that axis are then 1, which makes the spectrum Hermitian.
+kernel void fill(global STORED *data, ulong4 numbers, ulong4 halved)
 {
-    ulong row = numbers.z, width = get_local_size(0);
-    ulong at = get_group_id(0) * width * numbers.w + get_local_id(0);
-    for (uint step = 0; step < numbers.w && at < numbers.x; step++, at += width) {
-        bool edge = row > 0 && (at + 2) % row < 4;
-        STORE(data, at, edge ? (REAL)(1 - at % 2) : noise(at + numbers.y));
+    ulong width = get_local_size(0), at = get_group_id(0) * width * numbers.z + get_local_id(0);
+    for (uint step = 0; step < numbers.z && at < numbers.x; step++, at += width) {
+        bool edge = halved.x > 0 && (at / halved.y + 1) % halved.x < 2;
+        STORE(data, at, edge ? (REAL)(at % halved.z == 0) : noise(at + numbers.y));
     }
 }
 
 // Each item adds up some of a strided array's scalars, each with a random sign. `runs` has the
-// length and the stride of each axis, and the numbers are the counts of scalars and of axes.
+// length and the stride of each axis, and the numbers are the counts of scalars and of axes, and
+// the place of the first scalar.
 kernel void fingerprint(global const STORED *data, ulong4 numbers, global const ulong2 *runs,
                         global REAL *sums)
 {
     REAL sum = 0;
     for (ulong index = get_global_id(0); index < numbers.x; index += get_global_size(0)) {
-        ulong rest = index, at = 0;
+        ulong rest = index, at = numbers.z;
         for (uint axis = 0; axis < numbers.y; axis++) {
             at += rest % runs[axis].x * runs[axis].y;
             rest /= runs[axis].x;

@@ -55,8 +55,8 @@ const EXT_TITLE: &str = "\
  * A setter that would give a plan features that cannot go together returns CLFFT_INVALID_PLAN, and
  * leaves the plan as it was. Lengths and strides are compared only when the plan is baked.
  *
- * Once a plan has a geometry, padding or half storage, or is a convolution, cosine or sine
- * transform, a backward scale that has never been set follows its present lengths.
+ * Once a plan has a geometry, or any setting here that says what it loads, computes or stores, a
+ * backward scale that has never been set follows its present lengths.
  *
  * SPDX-License-Identifier: Apache-2.0
  */";
@@ -211,7 +211,16 @@ fn headers_match_the_source_and_serve_every_standard_of_c_and_cpp() {
     let clfft = generate("CLFFT_H", CLFFT_TITLE, CLFFT_PRELUDE, &modules);
     let functions = "extern \"C\" {\n#endif /* __cplusplus */\n";
     let clfft = clfft.replace(functions, &format!("{functions}{INIT_SETUP_DATA}"));
-    let modules = ["ext/types", "ext/settings", "ext/execute", "ext/host", "ext/diagnosis"];
+    let modules = [
+        "ext/types",
+        "ext/geometry",
+        "ext/kinds",
+        "ext/sides",
+        "ext/settings",
+        "ext/execute",
+        "ext/host",
+        "ext/diagnosis",
+    ];
     let ext = generate("CLFFT_EXT_H", EXT_TITLE, "\n#include \"clFFT.h\"", &modules);
     let amd = generate_amd(&clfft);
     for (name, text) in [("clFFT.h", clfft), ("clFFT_ext.h", ext), ("clAmdFft.h", amd)] {

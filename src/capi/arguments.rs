@@ -1,6 +1,7 @@
 //! Turns C arguments into checked Rust values.
 
 use std::ffi::{CStr, c_char};
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 
 use super::types::*;
@@ -100,6 +101,14 @@ pub unsafe fn queue(queue: cl_command_queue) -> Result<QueueInfo> {
 
 pub fn unknown(value: i32, type_name: &str) -> Error {
     Error::bad_value(format!("{value} is not a {type_name}"))
+}
+
+pub fn axis_count(count: cl_uint, allowed: RangeInclusive<usize>, what: &str) -> Result<usize> {
+    if allowed.contains(&(count as usize)) {
+        return Ok(count as usize);
+    }
+    let (least, most) = allowed.into_inner();
+    Err(Error::not_implemented(format!("the number of {what} is {count}, not {least} to {most}")))
 }
 
 pub fn dimensions(dim: clfftDim) -> Result<usize> {

@@ -40,47 +40,21 @@ pub unsafe fn retain_in(context: cl_context, raw: cl_mem, name: &str) -> Result<
     unsafe { borrow_in(context, raw, name).and_then(|_| Buffer::retain(raw)) }
 }
 
-/// The spectrum of a convolution.
-#[derive(Clone)]
-pub struct Spectrum {
-    buffer: Buffer,
-    whole: Region,
-}
-
-impl Spectrum {
-    /// # Safety
-    /// `raw` is null or live.
-    pub unsafe fn new(context: cl_context, raw: cl_mem) -> Result<Self> {
-        // SAFETY: the caller's promise.
-        let (buffer, borrowed) =
-            unsafe { (retain_in(context, raw, "spectrum")?, BufferRef::new(raw)) };
-        let (allocation, start) = borrowed.origin()?;
-        let bytes = start..start + borrowed.bytes()?;
-        Ok(Self { buffer, whole: Region { allocation: allocation as usize, start, bytes } })
-    }
-
-    /// The buffer, if it holds `needed` bytes that the transform will not overwrite.
-    pub fn checked(&self, needed: u64, output: &Regions) -> Result<cl_mem> {
-        let Region { start, ref bytes, .. } = self.whole;
-        if bytes.end - start < needed {
-            let message =
-                format!("the spectrum has {} bytes, and needs {needed}", bytes.end - start);
-            return Err(Error::opencl(CLFFT_INVALID_BUFFER_SIZE, message));
-        }
-        let read = Region { bytes: start..start + needed, ..self.whole };
-        if output.iter().flatten().any(|written| written.meets(&read)) {
-            return Err(unusable("the output would overwrite the spectrum".into()));
-        }
-        Ok(self.buffer.raw())
-    }
-}
-
 /// What one side of an enqueue addresses.
 #[derive(Clone, Copy)]
 pub struct SideOfCall<'a> {
     pub footprint: &'a Footprint,
     pub offset: u64,
     pub name: &'static str,
+}
+
+#[cold]
+fn starts_too_early(SideOfCall { footprint, offset, name }: SideOfCall) -> Error {
+    let message = format!(
+        "the {name} offset is {offset}, and negative strides reach {} elements below it",
+        footprint.before
+    );
+    Error::opencl(CLFFT_INVALID_BUFFER_SIZE, message)
 }
 
 /// The buffers of one side, during one enqueue.
@@ -124,6 +98,9 @@ impl<'a> SideBuffers<'a> {
     fn check_extent(&self) -> Result<()> {
         let SideOfCall { footprint, offset, name } = self.side;
         let elements = footprint.elements.saturating_add(offset);
+        if offset < footprint.before {
+            return Err(starts_too_early(self.side));
+        }
         if footprint.has_callback {
             if elements > CALLBACK_LIMIT {
                 let message = format!("the {name} offset takes a callback's indices past 2^32");

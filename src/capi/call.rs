@@ -40,7 +40,7 @@ impl EnqueueCall {
         let direction = direction_of(plan, self.direction)?;
         // SAFETY: the C contract.
         let (input, output) = unsafe { self.buffers(plan) }?;
-        let (placement, spectrum) = arrange(plan, &input, &output)?;
+        let placement = arrange(plan, &input, &output)?;
         let raw = |data: &Option<Buffer>| data.as_ref().map_or(null_mut(), Buffer::raw);
         let request = Request {
             wait,
@@ -49,16 +49,16 @@ impl EnqueueCall {
             input: input.raw,
             output: output.raw,
             scratch: self.scratch,
-            spectrum,
             pre_data: raw(&plan.pre_data),
             post_data: raw(&plan.post_data),
             input_offset: self.input_offset,
             output_offset: self.output_offset,
             ..plain_request(plan, queue, direction)
         };
+        // SAFETY: the device of a live queue is live.
+        let (baked, operands) = unsafe { plan.variant(queue.device, placement, direction) }?;
         // SAFETY: the queue is of this context and device, and the buffers have been measured.
-        let events =
-            unsafe { plan.variant(queue.device, placement, direction)?.enqueue(&request) }?;
+        let events = unsafe { baked.enqueue(&Request { operands, ..request }) }?;
         plan.mark_baked();
         for (pointer, event) in [(self.first_event, events.first), (self.last_event, events.last)] {
             if let Some(event) = event {
@@ -112,7 +112,7 @@ pub fn plain_request(plan: &Plan, queue: QueueInfo, direction: Direction) -> Req
         scale: plan.draft().scale(direction),
         // These have their direction in the problem itself.
         direction: match plan.transform().problem.kind {
-            Kind::Trig(_) | Kind::Convolution { .. } => Direction::Forward,
+            Kind::RealToReal | Kind::Convolution { .. } => Direction::Forward,
             Kind::Complex | Kind::RealToHermitian | Kind::HermitianToReal => direction,
         },
         ..Request::new(queue, null_mut(), null_mut())
@@ -130,15 +130,14 @@ pub fn check_results_apart(transform: &Transform) -> Result<()> {
     Ok(())
 }
 
-/// How the sides share memory, and the spectrum if there is one. Refuses an output that would
-/// overwrite the spectrum, or its own other plane.
-fn arrange(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<(Placement, cl_mem)> {
+/// How the sides share memory. Refuses an operand that is too short, and an output that would
+/// overwrite an operand or its own other plane.
+fn arrange(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<Placement> {
     let (transform, in_place) = (plan.transform(), plan.draft().in_place);
     let has_planes = transform.output.buffers == 2 && !transform.output.has_callback;
-    let is_convolution = matches!(transform.problem.kind, Kind::Convolution { .. });
     // Finding where a buffer lies takes a question to the driver, which most calls can do without.
-    if in_place && !has_planes && !is_convolution {
-        return Ok((placement_in_place(transform, input, output)?, null_mut()));
+    if in_place && !has_planes && transform.operands.is_empty() {
+        return placement_in_place(transform, input, output);
     }
     let written = output.regions()?;
     if has_planes && transform.planes_collide(&written) {
@@ -153,14 +152,8 @@ fn arrange(plan: &Plan, input: &SideBuffers, output: &SideBuffers) -> Result<(Pl
             placement => placement,
         }
     };
-    match (transform.spectrum_bytes(), &plan.spectrum) {
-        (None, _) => Ok((placement, null_mut())),
-        (Some(needed), Some(spectrum)) => Ok((placement, spectrum.checked(needed, &written)?)),
-        (Some(_), None) => Err(unusable(
-            "the plan needs a new spectrum: it was copied to another context, or set for host arrays"
-                .into(),
-        )),
-    }
+    transform.operands.iter().try_for_each(|size| plan.operands.check(size, &written))?;
+    Ok(placement)
 }
 
 fn placement_in_place(

@@ -67,7 +67,7 @@ pub unsafe extern "C" fn clfftSetPlanInStride(
 ) -> clfftStatus {
     setter("clfftSetPlanInStride", plan, |draft| {
         // SAFETY: the C contract.
-        unsafe { sizes(strides, dim, "strides") }.map(|list| draft.input.strides.set(list))
+        unsafe { sizes(strides, dim, "strides") }.map(|list| draft.input.set_strides(list))
     })
 }
 
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn clfftSetPlanOutStride(
 ) -> clfftStatus {
     setter("clfftSetPlanOutStride", plan, |draft| {
         // SAFETY: the C contract.
-        unsafe { sizes(strides, dim, "strides") }.map(|list| draft.output.strides.set(list))
+        unsafe { sizes(strides, dim, "strides") }.map(|list| draft.output.set_strides(list))
     })
 }
 
@@ -139,8 +139,7 @@ pub extern "C" fn clfftSetPlanDistance(
     outDistance: usize,
 ) -> clfftStatus {
     setter("clfftSetPlanDistance", plan, |draft| {
-        draft.batch.in_stride = inDistance as u64;
-        draft.batch.out_stride = outDistance as u64;
+        draft.set_distances(inDistance as u64, outDistance as u64);
         Ok(())
     })
 }

@@ -41,6 +41,7 @@ mod ext;
 mod geometry;
 mod library;
 mod lifetime;
+mod operands;
 mod plan;
 mod registry;
 mod settings;

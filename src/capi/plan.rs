@@ -3,22 +3,26 @@
 use opencl3::types::cl_device_id;
 
 use super::arguments;
-use super::buffers::{Spectrum, retain_in};
+use super::buffers::retain_in;
+use super::operands::{Offered, Operands};
 use super::types::*;
 use crate::error::{Error, ErrorKind, Result};
 use crate::host::Routes;
 use crate::log;
 use crate::problem::{
-    Callback, Direction, Draft, Format, Operation, Placement, Precision, Transform,
+    AxisName, Callback, Direction, Draft, Format, Operand, Operation, Placement, Precision,
+    Transform, WhichSide,
 };
-use crate::runtime::{self, Baked, Buffer, Context, Device, Planning, QueueInfo, measuring};
+use crate::runtime::{
+    self, Baked, Buffer, Context, Device, OperandBuffer, Planning, QueueInfo, measuring,
+};
 
 pub struct Plan {
     context: Context,
     draft: Draft,
     pub pre_data: Option<Buffer>,
     pub post_data: Option<Buffer>,
-    pub spectrum: Option<Spectrum>,
+    pub operands: Operands,
     /// `None` leaves it to the environment.
     planning: Option<Planning>,
     /// The caller sees the plan as baked, and so `compiled` agrees with `draft`.
@@ -63,7 +67,7 @@ impl Plan {
             draft,
             pre_data: None,
             post_data: None,
-            spectrum: None,
+            operands: Operands::default(),
             planning: None,
             is_baked: false,
             compiled: None,
@@ -75,9 +79,10 @@ impl Plan {
     pub unsafe fn copy_to(&self, context: cl_context) -> Result<Self> {
         let mut draft = self.draft.clone();
         (draft.input.callback, draft.output.callback) = (None, None);
-        let spectrum = self.spectrum.clone().filter(|_| context == self.context());
+        let operands =
+            if context == self.context() { self.operands.clone() } else { Operands::default() };
         // SAFETY: the caller's promise.
-        Ok(Self { spectrum, planning: self.planning, ..unsafe { Self::new(context, draft) }? })
+        Ok(Self { operands, planning: self.planning, ..unsafe { Self::new(context, draft) }? })
     }
 
     pub fn draft(&self) -> &Draft {
@@ -94,8 +99,9 @@ impl Plan {
         change(&mut draft)?;
         draft.check_features()?;
         if !matches!(draft.operation, Operation::Convolution { .. }) {
-            self.spectrum = None;
+            self.operands.replace(Operand::Spectrum, None);
         }
+        self.operands.set_offset(Operand::Spectrum, draft.spectrum.offset);
         self.draft = draft;
         self.is_baked = false;
         Ok(())
@@ -159,14 +165,38 @@ impl Plan {
         format: Format,
         spectrum: Option<cl_mem>,
     ) -> Result<()> {
+        let (context, offset) = (self.context(), self.draft.spectrum.offset);
         // SAFETY: the caller's promise.
-        let spectrum =
-            spectrum.map(|raw| unsafe { Spectrum::new(self.context(), raw) }).transpose()?;
+        let offered = |raw| unsafe { Offered::new(context, Operand::Spectrum, raw, offset) };
+        let spectrum = spectrum.map(offered).transpose()?;
         self.amend(|draft| {
             draft.operation = convolution;
             (draft.input.format, draft.output.format) = (format, format);
         })?;
-        self.spectrum = spectrum;
+        self.operands.replace(Operand::Spectrum, spectrum);
+        Ok(())
+    }
+
+    /// A null buffer removes the weights.
+    ///
+    /// # Safety
+    /// `raw` is null or live.
+    pub unsafe fn set_weights(
+        &mut self,
+        side: WhichSide,
+        axis: AxisName,
+        raw: cl_mem,
+        offset: u64,
+    ) -> Result<()> {
+        let operand = side.weights(axis);
+        // SAFETY: the caller's promise.
+        let offered = || unsafe { Offered::new(self.context(), operand, raw, offset) };
+        let weights = (!raw.is_null()).then(offered).transpose()?;
+        self.amend(|draft| {
+            let weighted = &mut draft.side_mut(side).weighted;
+            _ = if weights.is_some() { weighted.insert(axis) } else { weighted.remove(&axis) };
+        })?;
+        self.operands.replace(operand, weights);
         Ok(())
     }
 
@@ -253,7 +283,7 @@ impl Plan {
         (&self.context, &compiled.transform, &mut compiled.routes)
     }
 
-    /// Follows a `check`, and bakes on demand.
+    /// Follows a `check`, and bakes on demand. The operands come with it, for its enqueue.
     ///
     /// # Safety
     /// `device` is a live device of the plan's context.
@@ -262,7 +292,7 @@ impl Plan {
         device: cl_device_id,
         placement: Placement,
         direction: Direction,
-    ) -> Result<&Baked> {
+    ) -> Result<(&Baked, &[OperandBuffer])> {
         let Compiled { transform, variants, .. } =
             self.compiled.as_mut().expect("the plan has been checked");
         let direction =
@@ -271,7 +301,7 @@ impl Plan {
             (v.device.raw(), v.placement, v.direction) == (device, placement, direction)
         };
         if let Some(index) = variants.iter().position(serves) {
-            return Ok(&variants[index].baked);
+            return Ok((&variants[index].baked, self.operands.buffers()));
         }
         // SAFETY: the caller's promise.
         let device = unsafe { Device::retain(device) }?;
@@ -284,7 +314,7 @@ impl Plan {
             log::note(format_args!("baked {}", variant.describe(transform)));
         }
         variants.push(variant);
-        Ok(&variants[variants.len() - 1].baked)
+        Ok((&variants[variants.len() - 1].baked, self.operands.buffers()))
     }
 
     /// Follows a `variant`.

@@ -1,6 +1,6 @@
 //! What the generator hands to the runtime: sources, their arguments and their launch sizes.
 
-use crate::problem::{Precision, Problem, Sides};
+use crate::problem::{Operand, Precision, Problem, Repeat, Side, Sides};
 use crate::schedule::{Blocking, Part};
 use crate::tables::Table;
 
@@ -16,8 +16,9 @@ pub enum Arg {
     Output(Part),
     /// `Program::scratch_bytes` of memory with any contents.
     Scratch,
-    /// The spectrum of a convolution.
-    Spectrum,
+    Operand(Operand),
+    /// A `long`: the entry of an operand that belongs to the slice's first transform.
+    Offset(Operand),
     /// Read-only, in the problem's precision.
     Table(Table),
     /// The pre callback's user buffer, or null.
@@ -38,7 +39,9 @@ impl Arg {
             Self::Input(_) => "in",
             Self::Output(_) => "out",
             Self::Scratch => "scratch",
-            Self::Spectrum => "spectrum",
+            Self::Operand(Operand::Spectrum) => "spectrum",
+            Self::Operand(_) => "weights",
+            Self::Offset(_) => "offset",
             Self::Table(_) => "table",
             Self::PreData | Self::PostData => "data",
             Self::Counters(_) => "counters",
@@ -151,27 +154,59 @@ pub struct Program {
 /// Transforms that go through the kernels together.
 #[derive(Clone, Copy, Debug)]
 pub struct Slice {
-    /// Of the first.
-    pub offsets: Sides<u64>,
+    /// Of the first, from the offsets of the enqueue.
+    pub offsets: Sides<i64>,
     pub count: u64,
+    /// Its first entry of the sliced axis, and its number among the entries of those outside that.
+    first: u64,
+    outer: u64,
 }
 
 impl Program {
     /// The first is as large as any.
+    #[inline]
     pub fn slices(&self, problem: &Problem) -> impl Iterator<Item = Slice> {
-        let outer = move || problem.batch_axes().take(self.sliced_axis);
-        let batch = *problem.batch_axes().nth(self.sliced_axis).expect("the planner chose it");
-        let each = batch.n.div_ceil(self.slice);
-        (0..each * outer().map(|axis| axis.n).product::<u64>()).map(move |number| {
-            let (mut rest, first) = (number / each, number % each * self.slice);
-            let mut offsets =
-                Sides { input: first * batch.in_stride, output: first * batch.out_stride };
-            for axis in outer() {
-                offsets.input += rest % axis.n * axis.in_stride;
-                offsets.output += rest % axis.n * axis.out_stride;
-                rest /= axis.n;
+        let batch = problem.batch_axes().nth(self.sliced_axis).expect("the planner chose it");
+        let outers: u64 = problem.batch_axes().take(self.sliced_axis).map(|axis| axis.n).product();
+        let (mut first, mut outer) = (0, 0);
+        std::iter::from_fn(move || {
+            if first >= batch.n {
+                (first, outer) = (0, outer + 1);
             }
-            Slice { offsets, count: self.slice.min(batch.n - first) }
+            if outer >= outers {
+                return None;
+            }
+            let count = self.slice.min(batch.n - first);
+            let mut slice = Slice { offsets: Sides::default(), count, first, outer };
+            first += count;
+            if (slice.first, outer) != (0, 0) {
+                for (axis, repeat, entry) in self.first_entries(problem, slice) {
+                    let step = |side: &Side, stride| side.along(axis).signed(entry * stride);
+                    slice.offsets.input += step(&problem.input, repeat.in_stride);
+                    slice.offsets.output += step(&problem.output, repeat.out_stride);
+                }
+            }
+            Some(slice)
+        })
+    }
+
+    /// The same as `Slice::offsets`, in an operand.
+    pub fn operand_offset(&self, problem: &Problem, slice: Slice, operand: Operand) -> u64 {
+        let entries = self.first_entries(problem, slice);
+        entries.map(|(axis, _, entry)| entry * problem.operand_stride(operand, axis)).sum()
+    }
+
+    /// The axes along which slices differ, numbered as for `Side::along`, and where one starts.
+    fn first_entries<'a>(
+        &self,
+        problem: &'a Problem,
+        Slice { first, mut outer, .. }: Slice,
+    ) -> impl Iterator<Item = (usize, &'a Repeat, u64)> {
+        let (batch, sliced) = (problem.axes.len() + problem.repeats.len(), self.sliced_axis);
+        problem.batch_axes().take(sliced + 1).enumerate().map(move |(depth, repeat)| {
+            let entry = if depth == sliced { first } else { outer % repeat.n };
+            outer /= repeat.n;
+            (batch - depth, repeat, entry)
         })
     }
 }

@@ -25,9 +25,10 @@ fn parameter_type(arg: &Arg, code: &Code) -> String {
         Arg::Output(_) => stored(&problem.output),
         Arg::Scratch => format!("global {scalar} *"),
         Arg::Table(Table::RaderLog { .. }) => "global const ushort *restrict".into(),
-        Arg::Table(_) | Arg::Spectrum => format!("global const {scalar} *restrict"),
+        Arg::Table(_) | Arg::Operand(_) => format!("global const {scalar} *restrict"),
         Arg::PreData | Arg::PostData => "global void *".into(),
         Arg::Counters(_) => "global uint *".into(),
+        Arg::Offset(_) => "long".into(),
         Arg::Numbers => "long4".into(),
     }
 }

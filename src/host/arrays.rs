@@ -3,7 +3,7 @@
 //! The problem's repeats are further dims, after those of the rounds.
 
 use super::view::{Store, View};
-use crate::problem::{self, Layout, Placement, Problem, Repeat, Side, Storage};
+use crate::problem::{self, Layout, Placement, Problem, Repeat, Side};
 use crate::rounds::patches::{Array, Patch, patches};
 use crate::rounds::{Axis, Job, Kind, Round, Rounds};
 
@@ -12,7 +12,7 @@ pub fn job(problem: &Problem) -> Job {
         problem::Kind::Complex => Kind::Complex,
         problem::Kind::RealToHermitian => Kind::RealToHermitian,
         problem::Kind::HermitianToReal => Kind::HermitianToReal,
-        problem::Kind::Trig(_) => Kind::RealToReal,
+        problem::Kind::RealToReal => Kind::RealToReal,
         problem::Kind::Convolution { .. } if problem.input.layout == Layout::Real => {
             Kind::RealConvolution
         }
@@ -32,7 +32,7 @@ pub fn memory_order(problem: &Problem) -> Vec<usize> {
 
 /// Scalars of the problem's precision, with nothing done to them on the way.
 pub fn plain_side(layout: Layout) -> Side {
-    Side { layout, storage: Storage::Native, callback: None }
+    Side::plain(layout)
 }
 
 pub struct Arrays {

@@ -16,7 +16,7 @@ use super::trip::WINDOW_ALIGNMENT;
 use super::view::Store;
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
-use crate::opencl::{Buffer, Context, Device};
+use crate::opencl::{Context, Device};
 use crate::problem::{Direction, Footprint, Placement, Problem, Transform};
 use crate::rounds::IndexBox;
 use crate::runtime::Request;
@@ -143,7 +143,7 @@ impl Call<'_> {
             devices: self.devices.clone(),
             cap: self.cap,
             aligned: stores.into_iter().filter_map(|(store, is)| is.then_some(store)).collect(),
-            spectrum_is_on_device: !self.request.spectrum.is_null(),
+            spectrum_is_on_device: !self.request.operands.is_empty(),
         }
     }
 
@@ -199,15 +199,14 @@ impl Call<'_> {
     /// A spectrum in a buffer is cut into pieces like any other, if it takes several trips.
     unsafe fn map_spectrum(&self, route: &Route) -> Result<Option<Mapping>> {
         let travelling = route.trips.iter().find_map(|baked| baked.trip.spectrum.as_ref());
-        if travelling.is_none() || self.request.spectrum.is_null() {
+        if travelling.is_none() || self.request.operands.is_empty() {
             return Ok(None);
         }
         let pool = &route.devices[0].pool;
-        // SAFETY: by the contract of `run`.
-        let buffer = unsafe { Buffer::retain(self.request.spectrum) }?;
-        let bytes = self.transform.spectrum_bytes().unwrap_or(0);
+        let (buffer, size) = (&self.request.operands[0].buffer, self.transform.operands[0]);
+        let bytes = size.entries * size.entry_bytes;
         let queue = Queue::new(&pool.context, &pool.device)?;
-        Mapping::new(&queue, &buffer, CL_MAP_READ, 0..bytes).map(Some)
+        Mapping::new(&queue, buffer, CL_MAP_READ, 0..bytes).map(Some)
     }
 }
 

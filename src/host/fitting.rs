@@ -79,7 +79,7 @@ fn too_long(problem: &Problem, n: u64, budget: &Budget) -> Error {
     let Budget { cap, max_buffer_bytes, .. } = budget;
     let scratch = problem.scratch_cap.map(|bytes| format!(" and {bytes} bytes of scratch"));
     let remedy = match problem.kind {
-        Kind::Trig(_) => "a cosine or sine transform cannot be factored",
+        Kind::RealToReal => "a cosine or sine transform cannot be factored",
         _ => "its length is not the product of two factors that do",
     };
     Error::opencl(

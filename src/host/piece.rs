@@ -17,9 +17,9 @@ use super::trip::{Need, Operand, Role, Step, Transport, Trip, WINDOW_ALIGNMENT};
 use super::view::Store;
 use crate::error::Result;
 use crate::opencl::Buffer;
-use crate::problem::Direction;
+use crate::problem::{self, Direction};
 use crate::rounds::IndexBox;
-use crate::runtime::{Baked, Request};
+use crate::runtime::{Baked, OperandBuffer, Request};
 
 /// What all pieces of a call have in common.
 pub struct Common<'a> {
@@ -96,8 +96,13 @@ impl LaneTrip<'_> {
             if target.transport == Transport::Window {
                 self.note_writing();
             }
+            let own = placed.spectrum.planes.first().map(|buffer| OperandBuffer {
+                operand: problem::Operand::Spectrum,
+                buffer: buffer.clone(),
+                offset: 0,
+            });
             for (&step, baked) in steps.iter().zip(baked) {
-                baked.enqueue(&self.request(step, &placed))?;
+                baked.enqueue(&self.request(step, &placed, own.as_slice()))?;
             }
             self.note_writing();
             self.carry(Way::Scatter, target, &piece, &placed.output)?;
@@ -113,7 +118,12 @@ impl LaneTrip<'_> {
         }
     }
 
-    fn request(&self, step: Step, Placed { input, output, spectrum }: &Placed) -> Request<'_> {
+    fn request<'a>(
+        &'a self,
+        step: Step,
+        Placed { input, output, .. }: &Placed,
+        spectrum: &'a [OperandBuffer],
+    ) -> Request<'a> {
         let own = |role| match self.needs.iter().any(|need| need.role == role) {
             true => self.lane.buffer(role).raw(),
             false => null_mut(),
@@ -125,7 +135,7 @@ impl LaneTrip<'_> {
             input_offset: input.corner / self.trip.source.view.element_bytes,
             output_offset: output.corner / self.trip.target.view.element_bytes,
             scratch: own(Role::Scratch),
-            spectrum: spectrum.planes.first().map_or(self.common.request.spectrum, Buffer::raw),
+            operands: if spectrum.is_empty() { self.common.request.operands } else { spectrum },
             post_data: own(Role::Twiddles),
             direction: self.trip.direction,
             scale: self.scale,
@@ -134,9 +144,12 @@ impl LaneTrip<'_> {
         let product = [own(Role::Product), null_mut()];
         match step {
             Step::Whole => whole,
-            Step::ToProduct => {
-                Request { output: product, output_offset: 0, post_data: whole.spectrum, ..whole }
-            }
+            Step::ToProduct => Request {
+                output: product,
+                output_offset: 0,
+                post_data: whole.operands[0].buffer.raw(),
+                ..whole
+            },
             Step::FromProduct => {
                 Request { input: product, input_offset: 0, direction: Direction::Backward, ..whole }
             }

@@ -211,7 +211,8 @@ impl TripPlanner<'_> {
             Step::Whole => {}
             Step::FromProduct => from = product(),
             Step::ToProduct => {
-                let correlates = self.task.problem.kind == Kind::Convolution { correlate: true };
+                let correlates =
+                    matches!(self.task.problem.kind, Kind::Convolution { correlate: true, .. });
                 let callback = Some(times_spectrum(correlates));
                 to =
                     End { side: Side { callback, ..plain_side(Layout::Interleaved) }, ..product() };
@@ -247,9 +248,9 @@ impl TripPlanner<'_> {
     }
 
     fn kind(&self) -> Kind {
-        let Round { dims, action, halves, .. } = self.round();
+        let Round { action, halves, .. } = self.round();
         match &self.task.problem.kind {
-            Kind::Trig(kinds) => Kind::Trig(dims.iter().map(|&dim| kinds[dim]).collect()),
+            Kind::RealToReal => Kind::RealToReal,
             kind if self.is_only() => kind.clone(),
             _ if !halves => Kind::Complex,
             _ if *action == Action::Forward => Kind::RealToHermitian,

@@ -2,8 +2,8 @@
 //!
 //! Backward transforms are never planned: they are the adjoints of forward ones.
 
-use crate::problem::Direction;
-use crate::schedule::RealMap;
+use crate::problem::{Band, Direction};
+use crate::schedule::{Ends, RealMap};
 use crate::tables::Table;
 
 /// What the points of the complex DFT are.
@@ -16,6 +16,20 @@ pub enum Signal {
     Unpaired,
 }
 
+/// The part of an axis that is in memory.
+#[derive(Clone, Copy)]
+pub struct Held {
+    pub elements: u64,
+    pub band: Option<Band>,
+}
+
+impl Held {
+    /// No position from this one on is held.
+    pub fn end(self) -> u64 {
+        self.band.map_or(self.elements, |band| band.whole)
+    }
+}
+
 /// The data in the time domain, or in the frequency domain.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Domain {
@@ -24,6 +38,8 @@ pub struct Domain {
     /// How those are made of real elements; empty if they are the elements.
     pub maps: Vec<RealMap>,
     pub elements: u64,
+    /// Which elements those are, if not the first ones.
+    pub band: Option<Band>,
     /// Multiplies the points.
     pub phase_factors: Option<Table>,
 }
@@ -34,7 +50,7 @@ impl Domain {
     }
 
     pub fn real(len: u64, maps: Vec<RealMap>, elements: u64) -> Self {
-        Self { len, maps, elements, phase_factors: None }
+        Self { len, maps, elements, band: None, phase_factors: None }
     }
 
     pub fn is_real(&self) -> bool {
@@ -60,6 +76,25 @@ pub struct AxisTransform {
 impl AxisTransform {
     pub fn new(n: u64, signal: Signal, time: Domain, frequency: Domain) -> Self {
         Self { axis: 0, n, signal, time, frequency, doubled: false, direction: Direction::Forward }
+    }
+
+    /// The domain that it loads.
+    pub fn start(&self) -> &Domain {
+        if self.direction == Direction::Forward { &self.time } else { &self.frequency }
+    }
+
+    /// The domain that it stores.
+    pub fn end(&self) -> &Domain {
+        if self.direction == Direction::Forward { &self.frequency } else { &self.time }
+    }
+
+    /// With only these elements in memory at its start and at its end.
+    pub fn holding(mut self, held: Ends<Held>) -> Self {
+        let held = if self.direction == Direction::Forward { held } else { held.swapped() };
+        for (domain, held) in [(&mut self.time, held.load), (&mut self.frequency, held.store)] {
+            (domain.elements, domain.band) = (held.elements, held.band);
+        }
+        self
     }
 
     /// Whether it is a cosine or sine transform.

@@ -59,8 +59,7 @@ impl LogicalStep {
     }
 }
 
-/// Dim `i` is the whole of axis `i`, counting `Problem::axes`, then the repeats, then the batch.
-/// The digits of factored axes follow.
+/// Dim `i` is the whole of entry `i` of `data_axes`. The digits of factored axes follow.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LogicalPass {
     pub dims: Vec<Dim>,
@@ -84,6 +83,11 @@ impl LogicalPass {
 
     pub fn stored_lens(&self) -> Vec<u64> {
         self.ends.store.iter().map(|term| term.elements).collect()
+    }
+
+    pub fn stored_extent(&self, dim: usize) -> u64 {
+        let mut changes = self.steps.iter().filter_map(LogicalStep::leaves);
+        changes.rfind(|&(own, _)| own == dim).map_or(self.dims[dim].extent, |(_, extent)| extent)
     }
 
     fn adjoint(mut self) -> Self {

@@ -8,6 +8,7 @@ mod algorithm;
 mod axis;
 mod choice;
 mod cpu;
+mod data_axes;
 mod decomposition;
 mod expand;
 mod factoring;

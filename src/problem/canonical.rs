@@ -1,28 +1,54 @@
 //! Gives plans that do the same work the same problem, so that they share kernels.
 
-use super::draft::Format;
-use super::{Axis, Kind, Repeat};
+use super::{Along, Repeat, Sides};
 
-pub fn canonical_axes(axes: Vec<Axis>, kind: &Kind, input: Format) -> Vec<Axis> {
-    let halved = !matches!(input, Format::Complex { .. });
-    let matters = |(index, axis): &(usize, Axis)| {
-        axis.n > 1 || matches!(kind, Kind::Trig(_)) || halved && *index == 0
-    };
-    axes.into_iter().enumerate().filter(matters).map(|(_, axis)| axis).collect()
+/// An axis with the rest of what is set along it, which must follow it when axes are rearranged.
+#[derive(Clone, Copy)]
+pub(super) struct Marked<T> {
+    pub axis: T,
+    pub along: Sides<Along>,
+    /// 0 but for a batch axis along which the spectrum changes.
+    pub spectrum_stride: u64,
 }
 
-/// Merges repeats that continue each other on both sides. They come back narrowest first, with the
-/// widest set apart as the batch.
-pub fn canonical_repeats(mut repeats: Vec<Repeat>) -> (Vec<Repeat>, Repeat) {
-    repeats.sort_by_key(|repeat| (repeat.out_stride, repeat.in_stride));
+impl<T> Marked<T> {
+    pub fn plain(axis: T) -> Self {
+        Self { axis, along: Sides::default(), spectrum_stride: 0 }
+    }
+
+    pub fn has_weights(&self) -> bool {
+        self.along.input.weights.is_some() || self.along.output.weights.is_some()
+    }
+}
+
+/// Merges repeats that continue each other in every array. They come back narrowest first, and
+/// there is at least one.
+pub(super) fn merged(mut repeats: Vec<Marked<Repeat>>) -> Vec<Marked<Repeat>> {
+    repeats.sort_by_key(|repeat| (repeat.axis.out_stride, repeat.axis.in_stride));
     repeats.dedup_by(|outer, inner| {
-        let continues = outer.in_stride == inner.n * inner.in_stride
-            && outer.out_stride == inner.n * inner.out_stride;
+        let n = inner.axis.n;
+        // Each axis has weights of its own, so two that have any are never alike.
+        let continues = outer.along == inner.along
+            && outer.axis.in_stride == n * inner.axis.in_stride
+            && outer.axis.out_stride == n * inner.axis.out_stride
+            && outer.spectrum_stride == n * inner.spectrum_stride;
         if continues {
-            inner.n *= outer.n;
+            inner.axis.n *= outer.axis.n;
         }
         continues
     });
-    let batch = repeats.pop().unwrap_or(Repeat::ONCE);
-    (repeats, batch)
+    if repeats.is_empty() {
+        repeats.push(Marked::plain(Repeat::ONCE));
+    }
+    repeats
+}
+
+/// The same for repeats that have nothing but strides, with the widest set apart as the batch.
+pub fn canonical_repeats(repeats: Vec<Repeat>) -> (Vec<Repeat>, Repeat) {
+    without_marks(&merged(repeats.into_iter().map(Marked::plain).collect()))
+}
+
+pub(super) fn without_marks(merged: &[Marked<Repeat>]) -> (Vec<Repeat>, Repeat) {
+    let (batch, inner) = merged.split_last().expect("merging leaves a repeat");
+    (inner.iter().map(|repeat| repeat.axis).collect(), batch.axis)
 }

@@ -1,7 +1,11 @@
 //! What a plan's setters have stored. Sizes and strides may disagree until the plan is baked,
 //! because callers set them in any order.
 
-use super::{Callback, Layout, Precision, Repeat, Storage, Trig};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    AxisName, Callback, Detector, Layout, Origin, Precision, Repeat, Storage, Trig, WhichSide,
+};
 use crate::error::{Error, Result};
 
 /// Most transformed axes, and most batch axes.
@@ -37,7 +41,7 @@ pub enum Operation {
     Convolution {
         correlate: bool,
     },
-    /// The forward kind of each axis.
+    /// The forward kind of each axis. Unlike `Draft::kinds`, these give way to a convolution.
     Trig(Vec<Trig>),
 }
 
@@ -81,11 +85,48 @@ pub struct DraftSide {
     pub stored: Option<Vec<u64>>,
     pub storage: Storage,
     pub callback: Option<Callback>,
+    /// The axes whose strides are negative.
+    pub reversed: BTreeSet<AxisName>,
+    pub weighted: BTreeSet<AxisName>,
+    /// By transformed axis. None is at position 0.
+    pub origins: BTreeMap<usize, Origin>,
+}
+
+impl DraftSide {
+    /// Positive ones, for the first axes.
+    pub fn set_strides(&mut self, strides: Vec<u64>) {
+        (0..strides.len()).for_each(|axis| _ = self.reversed.remove(&AxisName::Transformed(axis)));
+        self.strides.set(strides);
+    }
+
+    /// Whether it has nothing that clFFT lacks.
+    fn is_plain(&self) -> bool {
+        self.stored.is_none()
+            && self.storage == Storage::Native
+            && self.weighted.is_empty()
+            && self.origins.is_empty()
+    }
+}
+
+/// Where the transforms of a convolution find their spectra.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SpectrumLayout {
+    /// `Interleaved` or `Real`.
+    pub layout: Layout,
+    /// In entries, like the strides.
+    pub offset: u64,
+    /// One for each batch axis, or none if all transforms share one spectrum.
+    pub strides: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Draft {
     pub operation: Operation,
+    /// The forward kind of each axis, where `None` is Fourier's. Empty if they have not been set.
+    pub kinds: Vec<Option<Trig>>,
+    /// It matters only to a convolution.
+    pub spectrum: SpectrumLayout,
+    pub detector: Option<Detector>,
     pub precision: Precision,
     /// The precision was given by its `_FAST` name, which changes only what the getter says.
     pub fast: bool,
@@ -115,10 +156,25 @@ impl Draft {
         strides.set((0..lengths.len()).map(points));
         let distance = points(lengths.len());
         let format = Format::Complex { planar: false };
-        let side =
-            DraftSide { format, strides, stored: None, storage: Storage::Native, callback: None };
+        let side = DraftSide {
+            format,
+            strides,
+            stored: None,
+            storage: Storage::Native,
+            callback: None,
+            reversed: BTreeSet::new(),
+            weighted: BTreeSet::new(),
+            origins: BTreeMap::new(),
+        };
         Self {
             operation: Operation::Fourier,
+            kinds: Vec::new(),
+            spectrum: SpectrumLayout {
+                layout: Layout::Interleaved,
+                offset: 0,
+                strides: Vec::new(),
+            },
+            detector: None,
             precision: Precision::Single,
             fast: false,
             input: side.clone(),
@@ -133,6 +189,10 @@ impl Draft {
             created_scale: Some(reciprocal_of_product(lengths.iter().copied())),
             lengths,
         }
+    }
+
+    pub fn side_mut(&mut self, side: WhichSide) -> &mut DraftSide {
+        if side == WhichSide::Input { &mut self.input } else { &mut self.output }
     }
 
     /// Cuts or extends the lengths and both stride lists.
@@ -151,7 +211,34 @@ impl Draft {
         self.output.strides.set(axes.iter().map(|axis| axis.out_stride));
         self.batch = batches.first().copied().unwrap_or(Repeat::ONCE);
         self.more_batches = batches.iter().skip(1).copied().collect();
+        self.input.reversed.clear();
+        self.output.reversed.clear();
         self.created_scale = None;
+    }
+
+    /// Positive ones.
+    pub fn set_distances(&mut self, input: u64, output: u64) {
+        (self.batch.in_stride, self.batch.out_stride) = (input, output);
+        self.input.reversed.remove(&AxisName::Batch(0));
+        self.output.reversed.remove(&AxisName::Batch(0));
+    }
+
+    /// How many axes have been given a kind.
+    pub(super) fn kind_count(&self) -> usize {
+        if let Operation::Trig(kinds) = &self.operation { kinds.len() } else { self.kinds.len() }
+    }
+
+    /// The forward kind of an axis, unless it is Fourier's.
+    pub(super) fn trig(&self, axis: usize) -> Option<Trig> {
+        match &self.operation {
+            Operation::Trig(kinds) => kinds.get(axis).copied(),
+            _ => *self.kinds.get(axis)?,
+        }
+    }
+
+    /// The one that a real transform halves.
+    pub(super) fn first_fourier_axis(&self) -> Option<usize> {
+        (0..self.kind_count().max(1)).find(|&axis| self.trig(axis).is_none())
     }
 
     pub fn scale(&self, direction: Direction) -> f64 {
@@ -166,20 +253,15 @@ impl Draft {
     /// It undoes the forward transform at the present lengths, unless the plan is one that clFFT
     /// could have made.
     fn default_backward_scale(&self) -> f64 {
-        let is_plain = |side: &DraftSide| side.stored.is_none() && side.storage == Storage::Native;
-        match (&self.operation, self.created_scale) {
-            (Operation::Fourier, Some(scale))
-                if is_plain(&self.input) && is_plain(&self.output) =>
-            {
-                scale
-            }
-            (Operation::Fourier | Operation::Convolution { .. }, _) => {
-                reciprocal_of_product(self.lengths.iter().copied())
-            }
-            (Operation::Trig(kinds), _) => reciprocal_of_product(
-                kinds.iter().zip(&self.lengths).map(|(kind, &n)| kind.period(n)),
-            ),
-        }
+        let is_plain = self.operation == Operation::Fourier
+            && self.kinds.is_empty()
+            && self.detector.is_none()
+            && self.input.is_plain()
+            && self.output.is_plain();
+        self.created_scale.filter(|_| is_plain).unwrap_or_else(|| {
+            let period = |(axis, &n)| self.trig(axis).map_or(n, |kind| kind.period(n));
+            reciprocal_of_product(self.lengths.iter().enumerate().map(period))
+        })
     }
 
     pub fn set_scale(&mut self, direction: Direction, scale: f64) {
@@ -203,44 +285,42 @@ impl Draft {
     /// Refuses features that no choice of sizes could reconcile. Every setter ends with this.
     pub fn check_features(&self) -> Result<()> {
         self.check_formats()?;
-        let trig = matches!(self.operation, Operation::Trig(_));
-        for side in [&self.input, &self.output] {
-            let half = side.storage == Storage::Half;
-            let conflict = if half && self.precision == Precision::Double {
-                "half storage needs single precision"
-            } else if half && side.callback.is_some() {
-                "a side with a callback cannot have half storage: convert in the callback"
-            } else if trig && side.callback.is_some() {
-                "a cosine or sine transform cannot have callbacks"
-            } else if trig && side.stored.is_some() {
-                "a cosine or sine transform cannot be padded or cropped"
-            } else {
-                continue;
-            };
-            return Err(Error::invalid_plan(conflict));
+        if self.output.storage.is_integer() {
+            return Err(Error::invalid_plan("only the input can hold integers"));
+        }
+        let converts = |side: &DraftSide| side.storage != Storage::Native;
+        if [&self.input, &self.output].iter().any(|side| converts(side) && side.callback.is_some())
+        {
+            return Err(Error::invalid_plan(
+                "a side with a callback cannot have half or integer storage: convert in the callback",
+            ));
         }
         Ok(())
     }
 
     fn check_formats(&self) -> Result<()> {
         use Format::{Complex, Hermitian, Real};
-        match (&self.operation, self.input.format, self.output.format) {
-            (Operation::Fourier, Real, Hermitian { .. })
-            | (Operation::Fourier, Hermitian { .. }, Real)
-            | (
-                Operation::Fourier | Operation::Convolution { .. },
-                Complex { .. },
-                Complex { .. },
-            )
-            | (Operation::Trig(_) | Operation::Convolution { .. }, Real, Real) => Ok(()),
-            (Operation::Fourier, ..) => Err(Error::not_implemented(
-                "the layouts must be complex on both sides, or real on one and Hermitian on the other",
-            )),
-            (Operation::Convolution { .. }, ..) => Err(Error::invalid_plan(
+        let convolves = matches!(self.operation, Operation::Convolution { .. });
+        let has_fourier_axis = self.first_fourier_axis().is_some();
+        match (self.input.format, self.output.format) {
+            (Complex { .. }, Complex { .. }) => Ok(()),
+            (Real, Real) if convolves || !has_fourier_axis => Ok(()),
+            _ if convolves => Err(Error::invalid_plan(
                 "a convolution is complex on both sides or real on both sides",
             )),
-            (Operation::Trig(_), ..) => {
-                Err(Error::invalid_plan("a cosine or sine transform is real on both sides"))
+            _ if !has_fourier_axis => Err(Error::invalid_plan(
+                "a cosine or sine transform is real on both sides or complex on both sides",
+            )),
+            (Real, Hermitian { .. }) | (Hermitian { .. }, Real) => Ok(()),
+            _ => {
+                let why = "with a Fourier axis, the layouts must be complex on both sides, or real \
+                           on one and Hermitian on the other";
+                // The first is what clFFT answers.
+                Err(if self.kinds.is_empty() {
+                    Error::not_implemented(why)
+                } else {
+                    Error::invalid_plan(why)
+                })
             }
         }
     }

@@ -1,7 +1,10 @@
 //! A checked transform in canonical form: all that the planner needs to know of a plan.
 
+mod along;
 mod canonical;
+mod check;
 mod draft;
+mod operands;
 mod overlap;
 mod placement;
 mod regions;
@@ -13,11 +16,15 @@ mod transform;
 
 use std::sync::Arc;
 
+pub use along::{Along, AxisName, Band, Operand, Order, Origin, WhichSide};
 pub use canonical::canonical_repeats;
-pub use draft::{Direction, Draft, DraftSide, Format, MAX_AXES, Operation, Strides};
-pub use overlap::{Run, reach};
+pub use draft::{
+    Direction, Draft, DraftSide, Format, MAX_AXES, Operation, SpectrumLayout, Strides,
+};
+pub use operands::{OperandSize, Spectrum};
+pub use overlap::Run;
 pub use regions::{Region, Regions};
-pub use storage::Storage;
+pub use storage::{Detector, Storage};
 pub use transform::{CALLBACK_LIMIT, Footprint, SIZE_LIMIT, Transform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,18 +54,21 @@ impl Precision {
     }
 }
 
-/// A transformed axis. Strides count elements of that side's own type.
+/// A transformed axis. Strides count elements of that side's own type, and have their signs in
+/// `Side::along`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Axis {
     /// The logical length: for the halved axis of a real transform, the real one.
     pub n: u64,
     pub in_stride: u64,
     pub out_stride: u64,
-    /// Entries that the input holds along this axis; the transform sees zeros after them.
+    /// Entries that the input holds along this axis; the transform sees zeros elsewhere.
     /// Unpadded, that is `n`, or `n / 2 + 1` on the halved axis of a Hermitian side.
     pub in_len: u64,
     /// Entries that are stored along this axis, counted like `in_len`.
     pub out_len: u64,
+    /// The forward kind, unless it is a Fourier axis.
+    pub trig: Option<Trig>,
 }
 
 /// An axis along which the transform is repeated.
@@ -111,18 +121,17 @@ impl Trig {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
-    /// Either direction; the enqueue chooses.
+    /// Along Fourier axes, the enqueue chooses the direction.
     Complex,
-    /// Forward. `axes[0]` is the halved axis.
+    /// Forward.
     RealToHermitian,
-    /// Backward. `axes[0]` is the halved axis.
+    /// Backward, and so by the inverse of each cosine or sine transform.
     HermitianToReal,
-    /// One entry for each of `axes`. Both sides are real.
-    Trig(Vec<Trig>),
-    /// Forward, times a spectrum (conjugated to correlate), backward. Both sides are real or
-    /// both complex. The spectrum is interleaved, in the plan's precision, packed with `axes[0]`
-    /// fastest (halved if the sides are real), and serves every transform of the batch.
-    Convolution { correlate: bool },
+    /// There is no Fourier axis.
+    RealToReal,
+    /// Forward, times a spectrum (conjugated to correlate), backward. The data is real on both
+    /// sides or complex on both.
+    Convolution { correlate: bool, spectrum: Spectrum },
 }
 
 /// How a side's elements lie in its buffers. Hermitian data is `Interleaved` or `Planar`.
@@ -146,11 +155,19 @@ pub struct Side {
     /// Native if there is a callback.
     pub storage: Storage,
     pub callback: Option<Callback>,
+    /// For the output only, whose layout is then `Real` whatever the results are.
+    pub detector: Option<Detector>,
+    /// For `Problem::axes`, then the repeats, then the batch, as far as any is not the default.
+    pub along: Vec<Along>,
 }
 
 impl Side {
     pub fn plain(layout: Layout) -> Self {
-        Self { layout, storage: Storage::Native, callback: None }
+        Self { layout, storage: Storage::Native, callback: None, detector: None, along: Vec::new() }
+    }
+
+    pub fn along(&self, axis: usize) -> Along {
+        self.along.get(axis).copied().unwrap_or_default()
     }
 }
 
@@ -165,8 +182,8 @@ pub struct Sides<T> {
 pub enum Placement {
     /// The sides share no memory, and the input must be preserved.
     Apart,
-    /// The sides share their buffers, and every line along `axes[0]` is written over its own
-    /// input and over no other line's.
+    /// The sides share their buffers, and each element, or each line along a halved axis, is written
+    /// over its own input and over no other's.
     InPlace,
     /// The sides share memory in some other way: all input is read before any output is written.
     Overlapping,
@@ -185,10 +202,10 @@ pub enum CallbackScope {
 pub struct Problem {
     pub precision: Precision,
     pub kind: Kind,
-    /// In the caller's order. Axes of length 1 are dropped, except a halved axis and those of a
-    /// `Trig` problem; an empty list is a scaled copy.
+    /// In the caller's order. Fourier axes of length 1 are dropped, unless they are halved or have
+    /// weights; an empty list is a scaled copy.
     pub axes: Vec<Axis>,
-    /// Repeated axes other than `batch`; none has length 1.
+    /// Repeated axes other than `batch`; none has length 1, unless it has weights.
     pub repeats: Vec<Repeat>,
     /// The outermost repeated axis. Its strides are 0 if its length is 1.
     pub batch: Repeat,
@@ -203,6 +220,20 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// Whether the data is real before it is transformed forward.
+    pub fn has_real_signal(&self) -> bool {
+        self.input.layout == Layout::Real || self.kind == Kind::HermitianToReal
+    }
+
+    /// The first Fourier axis of a real signal, along which only half of the spectrum exists.
+    pub fn halved_axis(&self) -> Option<usize> {
+        self.axes.iter().position(|axis| axis.trig.is_none()).filter(|_| self.has_real_signal())
+    }
+
+    pub fn has_trig_axes(&self) -> bool {
+        self.axes.iter().any(|axis| axis.trig.is_some())
+    }
+
     /// All repeated axes, the outermost first.
     pub fn batch_axes(&self) -> impl Iterator<Item = &Repeat> {
         std::iter::once(&self.batch).chain(self.repeats.iter().rev())

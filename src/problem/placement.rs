@@ -37,21 +37,31 @@ impl Problem {
     pub(super) fn coinciding_placement(&self) -> Placement {
         let (input, output) = (self.input_runs(), self.output_runs());
         let distinct = |runs: &[Run]| collides(runs.iter().copied(), 1) == Some(false);
-        let in_place = match self.kind {
-            Kind::RealToHermitian | Kind::HermitianToReal => {
-                distinct(&input) && distinct(&output) && self.lines_keep_apart(&input, &output)
+        let (sides, halved) = ([&self.input, &self.output], self.halved_axis());
+        let signs_agree = (0..input.len())
+            .all(|axis| self.input.along(axis).reversed == self.output.along(axis).reversed);
+        let in_place = match (&self.kind, halved) {
+            _ if !signs_agree => false,
+            (Kind::RealToHermitian | Kind::HermitianToReal, Some(halved)) => {
+                let [mut input, mut output] = [input, output];
+                input.swap(0, halved);
+                output.swap(0, halved);
+                !self.input.along(halved).reversed
+                    && distinct(&input)
+                    && distinct(&output)
+                    && self.lines_keep_apart(&input, &output)
             }
             // Each element then has one address, on both sides and in every pass.
             _ => {
-                (self.input.layout, self.input.storage) == (self.output.layout, self.output.storage)
-                    && union(&input, &output, [1, 1]).is_some_and(|runs| distinct(&runs))
+                let [from, to] = sides.map(|side| (side.layout, side.storage));
+                from == to && union(&input, &output, [1, 1]).is_some_and(|runs| distinct(&runs))
             }
         };
         if in_place { Placement::InPlace } else { Placement::Overlapping }
     }
 
     /// Whether each line of a real transform starts at one byte on both sides, and stays clear of
-    /// all other lines.
+    /// all other lines. The first runs are those along the lines.
     fn lines_keep_apart(&self, input: &[Run], output: &[Run]) -> bool {
         let sides = [&self.input, &self.output];
         let bytes = sides.map(|side| side.bytes_per_element(self.precision));

@@ -11,7 +11,7 @@ use super::transform::{Footprint, Transform};
 pub struct Region {
     /// Any number that tells allocations apart.
     pub allocation: usize,
-    /// The byte at which the side's first element starts.
+    /// The byte at which the element at the side's offset starts.
     pub start: u64,
     pub bytes: Range<u64>,
 }
@@ -35,7 +35,8 @@ impl Footprint {
     /// For a buffer that is the `buffer` bytes of `allocation`, and an `offset` that fits in it.
     pub fn region(&self, allocation: usize, buffer: Range<u64>, offset: u64) -> Region {
         let start = buffer.start + offset * self.element_bytes;
-        let addressed = start..start + self.elements * self.element_bytes;
+        let addressed =
+            start - self.before * self.element_bytes..start + self.elements * self.element_bytes;
         Region { allocation, start, bytes: if self.has_callback { buffer } else { addressed } }
     }
 }

@@ -244,7 +244,8 @@ fn a_backward_trig_plan_runs_the_inverse_kinds_and_normalises() {
     let mut draft = draft([Format::Real; 2], &[[5, 1, 1], [1, 5, 5], [3, 5, 5]], &[]);
     draft.operation = Operation::Trig(vec![Trig::Dct1, Trig::Dct2, Trig::Dst1]);
     let backward = checked(&draft).variant(Placement::Apart, Direction::Backward);
-    assert_eq!(backward.kind, Kind::Trig(vec![Trig::Dct1, Trig::Dct3, Trig::Dst1]));
+    let kinds: Vec<_> = backward.axes.iter().flat_map(|axis| axis.trig).collect();
+    assert_eq!(kinds, [Trig::Dct1, Trig::Dct3, Trig::Dst1]);
     assert_eq!(draft.scale(Direction::Backward), 1.0 / (8.0 * 2.0 * 8.0));
     for senseless in [vec![Trig::Dct1; 3], vec![Trig::Dct2; 2]] {
         draft.operation = Operation::Trig(senseless);

@@ -35,13 +35,13 @@ impl ArgSources<'_> {
         let (buffer, stamp) = match arg {
             Arg::Input(part) => (request.input[*part as usize], serial),
             Arg::Output(part) => (request.output[*part as usize], serial),
-            Arg::Spectrum => (request.spectrum, serial),
+            &Arg::Operand(operand) => (request.operand(operand).buffer.raw(), serial),
             Arg::PreData => (request.pre_data, serial),
             Arg::PostData => (request.post_data, serial),
             Arg::Scratch => (self.scratch.buffer, self.scratch.stamp),
             Arg::Table(_) => (own(), 0),
             Arg::Counters(_) => (own(), self.counters_stamp),
-            Arg::Numbers => return None,
+            Arg::Numbers | Arg::Offset(_) => return None,
         };
         Some(Stamped { buffer, stamp })
     }
@@ -49,5 +49,9 @@ impl ArgSources<'_> {
 
 /// Some value of the right type, for a launch that runs nothing.
 pub(super) fn zero(arg: &Arg) -> ArgValue {
-    if *arg == Arg::Numbers { ArgValue::Words([0; 4]) } else { ArgValue::Buffer(null_mut()) }
+    match arg {
+        Arg::Numbers => ArgValue::Words([0; 4]),
+        Arg::Offset(_) => ArgValue::Word(0),
+        _ => ArgValue::Buffer(null_mut()),
+    }
 }

@@ -16,7 +16,7 @@ use crate::codegen::{Arg, Kernel, Numbers, Program, Slice};
 use crate::error::Result;
 use crate::log;
 use crate::opencl::{Buffer, Event};
-use crate::problem::{Direction, Problem, Sides};
+use crate::problem::{Direction, Operand, Problem, Sides};
 
 /// One kernel of a program, with what it needs and the arguments that it holds.
 pub(super) struct LoadedKernel {
@@ -57,6 +57,7 @@ impl LoadedKernel {
         kernel: &Kernel,
         sources: &ArgSources,
         counters: &mut impl Iterator<Item = &'a Buffer>,
+        offset_in: impl Fn(Operand) -> u64,
     ) -> Result<()> {
         let mut tables = self.tables.iter().map(Arc::as_ref);
         for (index, (arg, held)) in kernel.args.iter().zip(&mut self.stamps).enumerate() {
@@ -71,6 +72,12 @@ impl LoadedKernel {
                     // SAFETY: by this function's contract, and our own buffers are live.
                     unsafe { self.object.set(index, ArgValue::Buffer(buffer)) }?;
                     *held = Some(stamp);
+                }
+                None if matches!(arg, Arg::Offset(_)) => {
+                    let &Arg::Offset(operand) = arg else { unreachable!("all others are buffers") };
+                    let offset = sources.request.operand(operand).offset + offset_in(operand);
+                    // SAFETY: this is no buffer.
+                    unsafe { self.object.set(index, ArgValue::Word(offset)) }?;
                 }
                 None if self.words != Some(sources.words) => {
                     self.words = None;
@@ -215,24 +222,26 @@ impl Launcher {
             words: [0; 4],
         };
         let mut slices = program.slices(problem).peekable();
-        while let Some(Slice { offsets, count }) = slices.next() {
+        while let Some(slice @ Slice { offsets, count, .. }) = slices.next() {
             let numbers = Numbers {
                 offsets: Sides {
-                    input: request.input_offset + offsets.input,
-                    output: request.output_offset + offsets.output,
+                    input: request.input_offset.wrapping_add_signed(offsets.input),
+                    output: request.output_offset.wrapping_add_signed(offsets.output),
                 },
                 count,
                 backward: request.direction == Direction::Backward,
                 scale: request.scale,
             };
             sources.words = numbers.words(problem.precision);
+            let offset_in = |operand| program.operand_offset(problem, slice, operand);
             // All are bound first, so that a refused argument finds the caller's data untouched.
             progress.insist(|_| {
                 let mut counters = counters.iter();
                 let mut kernels = self.kernels.iter_mut().zip(&program.kernels);
                 // SAFETY: by the contract of `enqueue`.
-                kernels
-                    .try_for_each(|(loaded, k)| unsafe { loaded.bind(k, &sources, &mut counters) })
+                kernels.try_for_each(|(loaded, k)| unsafe {
+                    loaded.bind(k, &sources, &mut counters, offset_in)
+                })
             })?;
             for (index, (loaded, kernel)) in
                 self.kernels.iter_mut().zip(&program.kernels).enumerate()

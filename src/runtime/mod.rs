@@ -31,7 +31,7 @@ pub use borrowed::{BufferRef, QueueInfo};
 pub use designs::foresee;
 pub use extras::probed_envelope;
 pub use outside::has_outside_inputs;
-pub use request::{Events, Request};
+pub use request::{Events, OperandBuffer, Request};
 pub use settings::{Planning, avoid_scratch, configure, forget_cache_path};
 
 pub use crate::opencl::{Buffer, Context, Device, Event};

@@ -146,6 +146,7 @@ impl Executable {
 pub(super) enum ArgValue {
     Buffer(cl_mem),
     Words([u64; 4]),
+    Word(u64),
 }
 
 /// The sizes of a launch, which are 1 in all dimensions but the first.
@@ -175,6 +176,7 @@ impl KernelObject {
         unsafe {
             match &value {
                 ArgValue::Buffer(buffer) => self.0.set_arg(index as u32, buffer),
+                ArgValue::Word(word) => self.0.set_arg(index as u32, word),
                 ArgValue::Words(words) => self.0.set_arg(index as u32, words),
             }
         }

@@ -5,8 +5,17 @@ use std::ptr::null_mut;
 use opencl3::types::{cl_event, cl_mem};
 
 use super::borrowed::QueueInfo;
-use crate::opencl::Event;
-use crate::problem::Direction;
+use crate::opencl::{Buffer, Event};
+use crate::problem::{Direction, Operand};
+
+/// Where a spectrum or some weights lie.
+#[derive(Clone, Debug)]
+pub struct OperandBuffer {
+    pub operand: Operand,
+    pub buffer: Buffer,
+    /// In entries. It is 0 for a spectrum that has no strides.
+    pub offset: u64,
+}
 
 /// A buffer that the problem does not use may be null.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +30,8 @@ pub struct Request<'a> {
     pub output: [cl_mem; 2],
     /// The caller's scratch, which is passed over if it is null or does not serve.
     pub scratch: cl_mem,
-    pub spectrum: cl_mem,
+    /// One for each of `Problem::operands`, in any order.
+    pub operands: &'a [OperandBuffer],
     pub pre_data: cl_mem,
     pub post_data: cl_mem,
     /// In elements.
@@ -42,7 +52,7 @@ impl Request<'_> {
             input: [input, null_mut()],
             output: [output, null_mut()],
             scratch: null_mut(),
-            spectrum: null_mut(),
+            operands: &[],
             pre_data: null_mut(),
             post_data: null_mut(),
             input_offset: 0,
@@ -50,6 +60,10 @@ impl Request<'_> {
             scale: 1.0,
             direction: Direction::Forward,
         }
+    }
+
+    pub(super) fn operand(&self, operand: Operand) -> &OperandBuffer {
+        self.operands.iter().find(|own| own.operand == operand).expect("each operand has a buffer")
     }
 }
 

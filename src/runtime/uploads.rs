@@ -92,7 +92,7 @@ fn from_recipe(
         && bytes(&recipe.seed, Precision::Double) <= envelope.max_buffer_bytes / 2
         && n <= u32::MAX.into();
     let working = if fits { Precision::Double } else { precision };
-    let line = Axis { n, in_stride: 1, out_stride: 1, in_len: n, out_len: n };
+    let line = Axis { n, in_stride: 1, out_stride: 1, in_len: n, out_len: n, trig: None };
     let digits = recipe.reorder.iter().copied().filter(|digit| digit.n > 1).collect();
     let mut reorder = complex_problem(working, Vec::new(), digits);
     if n <= u32::MAX.into() {

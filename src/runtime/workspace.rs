@@ -179,8 +179,9 @@ pub(super) unsafe fn callers_scratch_serves(request: &Request, bytes: u64) -> Re
             && scratch.context()? == request.queue.context
             && scratch.host_address()? % ALIGNMENT == 0;
         let (allocation, start) = scratch.origin()?;
-        let further = [request.spectrum, request.pre_data, request.post_data];
-        for &other in request.input.iter().chain(&request.output).chain(&further) {
+        let callers = [request.input, request.output, [request.pre_data, request.post_data]];
+        let operands = request.operands.iter().map(|operand| operand.buffer.raw());
+        for other in callers.into_iter().flatten().chain(operands) {
             if other.is_null() {
                 continue;
             }

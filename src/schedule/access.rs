@@ -2,8 +2,8 @@
 
 use super::alignment::CyclicShift;
 use super::dim::Linear;
-use super::term::Term;
-use crate::problem::{Layout, Placement, Precision, Storage};
+use super::term::{Encoding, Term};
+use crate::problem::{Along, Layout, Operand, Placement, Precision, Storage};
 use crate::tables::Table;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -12,7 +12,7 @@ pub enum Place {
     Output,
     /// From this many scalars into the scratch buffer.
     Scratch(u64),
-    Spectrum,
+    Operand(Operand),
     Table(Table),
 }
 
@@ -37,6 +37,24 @@ impl Access {
     pub fn table(table: Table, index: Linear) -> Self {
         let term = Term::plain(index, table.entries());
         Self::interleaved(Place::Table(table), vec![term])
+    }
+
+    /// A caller's array of reals, whose terms may be those of data that has signs in its maps.
+    pub fn reals(operand: Operand, mut terms: Vec<Term>) -> Self {
+        for term in &mut terms {
+            if let Encoding::Reals(maps) = &mut term.encoding {
+                maps.iter_mut().for_each(|map| map.negate = false);
+            }
+        }
+        Self { layout: Layout::Real, ..Self::interleaved(Place::Operand(operand), terms) }
+    }
+
+    /// For each axis that has weights, where those of its elements lie.
+    pub fn weights(&self) -> impl Iterator<Item = Self> {
+        self.terms.iter().filter_map(|term| {
+            let along = Along { band: term.along.band, ..Along::default() };
+            Some(Self::reals(term.along.weights?, vec![Term { stride: 1, along, ..term.clone() }]))
+        })
     }
 
     pub fn is_callers(&self) -> bool {
@@ -79,7 +97,11 @@ impl Access {
     pub fn held_share(&self, extent: impl Fn(usize) -> u64) -> f64 {
         let share = |term: &Term| {
             let points: f64 = term.index.dims().map(|dim| extent(dim) as f64).product();
-            if term.is_half_spectrum() { 1.0 } else { (term.len as f64 / points).min(1.0) }
+            match term.along.band {
+                Some(band) => term.elements as f64 / band.whole as f64,
+                None if term.is_half_spectrum() => 1.0,
+                None => (term.len as f64 / points).min(1.0),
+            }
         };
         self.terms.iter().map(share).product()
     }

@@ -8,6 +8,7 @@ use super::dim::{Role, tile_points};
 use super::launch::{GpuLaunch, Launch, Parts};
 use super::pass::Pass;
 use super::step::Step;
+use crate::problem::Operand;
 use crate::tables::Table;
 
 /// What the words of a description mean.
@@ -27,7 +28,8 @@ fn place(access: &Access) -> &'static str {
         Place::Input => "the input",
         Place::Output => "the output",
         Place::Scratch(_) => "scratch",
-        Place::Spectrum => "the spectrum",
+        Place::Operand(Operand::Spectrum) => "the spectrum",
+        Place::Operand(_) => "weights",
         Place::Table(Table::Chirp { .. }) => "Bluestein's chirp",
         Place::Table(Table::Twiddles { chirped: false, .. }) => "twiddles",
         Place::Table(Table::Twiddles { .. }) => "twiddles and Bluestein's chirp",

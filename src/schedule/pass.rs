@@ -70,8 +70,11 @@ impl Pass {
         const LARGE_TABLE_BYTES: u64 = 2 << 20;
         let shared_out = (0..self.dims.len()).filter(|&dim| self.dims[dim].tiles() > 1);
         let nearest = shared_out.min_by_key(|&dim| self.ends.load.byte_stride(dim, precision));
+        let is_shared = |by: &Access| by.byte_stride(self.batch_dim(), precision) == u64::MAX;
         nearest.is_some_and(|dim| self.dims[dim].role == Role::Batch)
-            || self.multipliers().any(|by| by.span_bytes(precision) >= LARGE_TABLE_BYTES)
+            || self
+                .multipliers()
+                .any(|by| is_shared(by) && by.span_bytes(precision) >= LARGE_TABLE_BYTES)
     }
 }
 

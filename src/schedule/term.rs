@@ -4,6 +4,7 @@
 //! holds at one index. For complex data they are the same. An [`Encoding`] covers the other cases.
 
 use super::dim::Linear;
+use crate::problem::Along;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
@@ -114,15 +115,25 @@ pub struct Term {
     pub index: Linear,
     /// Points from this index on load as zero and are not stored.
     pub len: u64,
+    /// Its sign is in `along`.
     pub stride: u64,
     pub encoding: Encoding,
     /// Elements that exist along the axis.
     pub elements: u64,
+    /// Its band comes between the encoding and the stride.
+    pub along: Along,
 }
 
 impl Term {
     pub fn plain(index: Linear, len: u64) -> Self {
-        Self { index, len, stride: 1, encoding: Encoding::Points, elements: len }
+        Self {
+            index,
+            len,
+            stride: 1,
+            encoding: Encoding::Points,
+            elements: len,
+            along: Along::default(),
+        }
     }
 
     pub fn is_half_spectrum(&self) -> bool {

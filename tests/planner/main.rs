@@ -236,7 +236,10 @@ fn a_fused_launch_keeps_one_pitch_in_each_region_of_scratch() {
     let mut fused_through_scratch = 0;
     for lengths in [[4099, 8192], [10007, 16384], [67, 1 << 17]] {
         let plain = checked(&usual(C2C, &lengths, 1, false));
-        let (precision, kind) = (Precision::Double, Kind::Convolution { correlate: false });
+        let (precision, kind) = (
+            Precision::Double,
+            Kind::Convolution { correlate: false, spectrum: clFFT::problem::Spectrum::SHARED },
+        );
         let all = schedules(&Problem { precision, kind, ..plain }, &H100, 2);
         for launch in all.iter().flat_map(|s| &s.launches).filter(|l| l.fusion().is_some()) {
             let (passes, mut pitches) = (launch.passes(), Vec::new());

@@ -15,7 +15,7 @@ pub fn source(name: &str, side: &Side, callback: Callback, post: bool) -> String
         Layout::Planar => ("__global void* a, __global void* b", &[("a", "at"), ("b", "at")]),
         Layout::Real => ("__global void* a", &[("a", "at")]),
     };
-    let access = |(part, (buffer, index)): (&str, &(&str, &str))| match (post, side.half) {
+    let access = |(part, (buffer, index)): (&str, &(&str, &str))| match (post, side.is_half()) {
         (false, false) => format!("{part} = ((__global fptype*){buffer})[{index}];\n"),
         (false, true) => format!("{part} = vload_half({index}, (__global half*){buffer});\n"),
         (true, false) => format!("((__global fptype*){buffer})[{index}] = {part};\n"),

@@ -1,5 +1,7 @@
 //! Cases that random plans seldom reach.
 
+use clFFT::problem::{Detector, Layout, Storage};
+
 use crate::case::{Case, Kind, Placement};
 
 fn at(offsets: [usize; 2], kind: Kind, lengths: &[usize], batch: usize) -> Case {
@@ -10,8 +12,16 @@ fn at(offsets: [usize; 2], kind: Kind, lengths: &[usize], batch: usize) -> Case 
 }
 
 fn in_halves(mut case: Case, halves: [bool; 2]) -> Case {
-    [case.input.half, case.output.half] = halves;
+    [case.input.storage, case.output.storage] =
+        halves.map(|half| if half { Storage::Half } else { Storage::Native });
     Case { scale: Some(1.0 / 128.0), ..case }
+}
+
+/// Results whose squares would overflow or vanish.
+fn detected(detector: Detector, scale: f32) -> Case {
+    let mut case = at([0, 0], Kind::Complex, &[16], 3);
+    case.output.layout = Layout::Real;
+    Case { detector: Some(detector), scale: Some(scale.into()), ..case }
 }
 
 pub fn cases() -> Vec<Case> {
@@ -45,6 +55,8 @@ pub fn cases() -> Vec<Case> {
         to_real_in_place([3, 3], [true, false]),
         // The batch is shorter than its tiles' shift.
         few_columns,
+        detected(Detector::Magnitude, 1e30),
+        detected(Detector::Decibels, 1e-30),
         // In groups of one item, scratch has two regions.
         in_halves(at([7, 7], Kind::Complex, &[32, 256], 1), [true, true]),
     ]

@@ -8,7 +8,7 @@ use clFFT::schedule::{
 };
 
 use crate::case::{Case, Kind, Placement, Scratch, TRIG_KINDS};
-use crate::{geometry, lengths};
+use crate::{geometry, jobs, lengths};
 
 /// Every property of a call that must be reached, and whether this case has it.
 fn properties(case: &Case) -> Vec<(String, bool)> {
@@ -54,8 +54,8 @@ fn kind_properties(case: &Case, add: &mut impl FnMut(&str, bool)) {
         add(&format!("{kind:?}"), case.kind == kind);
     }
     for trig in TRIG_KINDS {
-        let mut along = case.trig_kinds().into_iter().zip(&case.lengths);
-        add(&format!("{trig:?}"), along.any(|(kind, &n)| kind == trig && n > 2));
+        let mut along = case.trig_kinds(case.backward).into_iter().zip(&case.lengths);
+        add(&format!("{trig:?}"), along.any(|(kind, &n)| kind == Some(trig) && n > 2));
     }
     add("inverse DCT or DST", case.backward && matches!(case.kind, Kind::Trig(_)));
     for from in [Interleaved, Planar, Real] {
@@ -79,8 +79,8 @@ fn side_properties(case: &Case, add: &mut impl FnMut(&str, bool)) {
     for ((name, side), whole) in sides.into_iter().zip(case.whole_shapes()) {
         add(&format!("short {name}"), side.shape != whole);
         add(&format!("{name} offset"), side.offset > 0);
-        add(&format!("half {name}"), side.half && side.callback.is_none());
-        add(&format!("converting {name} callback"), side.half && side.callback.is_some());
+        add(&format!("half {name}"), side.is_half() && side.callback.is_none());
+        add(&format!("converting {name} callback"), side.is_half() && side.callback.is_some());
         add(&format!("{name} callback with local memory"), side.callback.is_some_and(|c| c.local));
         add(&format!("{name} callback without data"), side.callback.is_some_and(|c| !c.counts));
         for layout in [Layout::Interleaved, Layout::Planar, Layout::Real] {
@@ -91,7 +91,10 @@ fn side_properties(case: &Case, add: &mut impl FnMut(&str, bool)) {
 }
 
 pub fn properties_of(case: &Case) -> impl Iterator<Item = String> {
-    properties(case).into_iter().filter_map(|(name, holds)| holds.then_some(name))
+    properties(case)
+        .into_iter()
+        .chain(jobs::properties(case))
+        .filter_map(|(name, holds)| holds.then_some(name))
 }
 
 type Technique = (&'static str, fn(&Problem, &Schedule) -> bool);
@@ -104,8 +107,7 @@ const TECHNIQUES: [Technique; 13] = [
         schedule.passes().any(|pass| loads_padded_rows(pass, problem.precision))
     }),
     ("cosine or sine axes in one pass", |problem, schedule| {
-        matches!(problem.kind, problem::Kind::Trig(_))
-            && schedule.passes().count() < problem.axes.len()
+        problem.kind == problem::Kind::RealToReal && schedule.passes().count() < problem.axes.len()
     }),
     ("even line that is not paired", |_, schedule| {
         let mut steps = schedule.passes().flat_map(Pass::steps);

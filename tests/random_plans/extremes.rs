@@ -13,7 +13,7 @@ use opencl3::program::Program;
 use opencl3::types::cl_mem;
 
 use crate::case::{Case, Kind, Placement, Side};
-use crate::expected::{answer, bound, miss, square};
+use crate::expected::{Operands, answer, bound, miss, square};
 use crate::gpu::Gpu;
 use crate::options::variable;
 use crate::plan::{Attached, Buffers, Plan};
@@ -131,11 +131,12 @@ impl<'a> Rig<'a> {
     fn check(&self, transform: usize) {
         let Case { input, output, batches, .. } = self.case;
         let start = input.start(transform, batches);
-        let values = input.elements().into_iter().map(|at| input_value(input.layout, start + at));
-        let right = answer::<f64>(self.case, values.collect(), &[]);
+        let values =
+            input.elements().into_iter().map(|at| input_value(input.layout, start + at as usize));
+        let right = answer::<f64>(self.case, values.collect(), &Operands::default(), transform);
         let (start, row) = (output.start(transform, batches), output.shape[0]);
         let rows = output.elements().into_iter().step_by(row);
-        let got = rows.flat_map(|at| self.read(start + at, row));
+        let got = rows.flat_map(|at| self.read(start + at as usize, row));
         let missed: f64 =
             got.zip(&right.values).map(|(got, &right)| miss(self.case, got, right)).sum();
         let error = (missed / right.energy).sqrt();

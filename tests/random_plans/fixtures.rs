@@ -1,9 +1,10 @@
 //! The buffers that belong to a plan rather than to one call.
 
+use clFFT::problem::Layout;
 use fastrand::Rng;
 
 use crate::case::{Case, Side};
-use crate::expected;
+use crate::expected::{self, Operands};
 use crate::gpu::{Gpu, Guarded};
 use crate::plan::Attached;
 use crate::storage::Format;
@@ -11,9 +12,10 @@ use crate::storage::Format;
 pub struct Fixtures {
     /// The user data of the pre and post callbacks.
     counters: [Option<Guarded>; 2],
-    spectrum_buffer: Option<(Guarded, Vec<u8>)>,
-    /// As it is stored.
-    pub spectrum: Vec<[f64; 2]>,
+    /// The spectrum, the input's weights and the output's, each with its bytes.
+    buffers: [Option<(Guarded, Vec<u8>)>; 3],
+    /// As they are stored.
+    pub operands: Operands,
 }
 
 impl Fixtures {
@@ -27,33 +29,48 @@ impl Fixtures {
         let widest = case.called_again();
         let counters = [("pre", &widest.input), ("post", &widest.output)].map(counter);
 
-        let mut spectrum = expected::spectrum(case, &mut Rng::with_seed(!case.seed));
-        let format = Format::spectrum(case);
-        let mut planes = vec![vec![0; spectrum.len() * format.element_bytes()]];
-        for (element, value) in spectrum.iter_mut().enumerate() {
-            format.set(&mut planes, element, *value);
-            *value = format.get(&planes, element);
-        }
-        let upload =
-            |bytes: Vec<u8>| (Guarded::new(gpu, "spectrum".into(), &bytes, case.guarded), bytes);
-        let spectrum_buffer = planes.pop().filter(|bytes| !bytes.is_empty()).map(upload);
-        Self { counters, spectrum_buffer, spectrum }
+        let upload = |name: &str, layout, values: &mut [[f64; 2]]| {
+            let format = Format::native(case, layout);
+            let mut planes = vec![vec![0; values.len() * format.element_bytes()]];
+            for (element, value) in values.iter_mut().enumerate() {
+                format.set(&mut planes, element, *value);
+                *value = format.get(&planes, element);
+            }
+            let bytes = planes.pop().filter(|bytes| !bytes.is_empty())?;
+            Some((Guarded::new(gpu, name.into(), &bytes, case.guarded), bytes))
+        };
+        let rng = &mut Rng::with_seed(!case.seed);
+        let mut spectrum = expected::spectrum(case, rng);
+        let [mut input, mut output] =
+            [&case.input, &case.output].map(|side| expected::weights(case, side, rng));
+        let is_real = case.spectrum.as_ref().is_some_and(|layout| layout.real)
+            || case.has_real_signal() && case.halved_axis().is_none();
+        let buffers = [
+            upload(
+                "spectrum",
+                if is_real { Layout::Real } else { Layout::Interleaved },
+                &mut spectrum,
+            ),
+            upload("input's weights", Layout::Real, &mut input),
+            upload("output's weights", Layout::Real, &mut output),
+        ];
+        let weights = [input, output].map(|values| values.into_iter().map(|[re, _]| re).collect());
+        Self { counters, buffers, operands: Operands { spectrum, weights } }
     }
 
     pub fn attached(&self) -> Attached<'_> {
-        Attached {
-            user_data: self.counters.each_ref().map(Option::as_ref),
-            spectrum: self.spectrum_buffer.as_ref().map(|(buffer, _)| buffer),
-        }
+        let [spectrum, weights @ ..] =
+            self.buffers.each_ref().map(|own| own.as_ref().map(|(buffer, _)| buffer));
+        Attached { user_data: self.counters.each_ref().map(Option::as_ref), spectrum, weights }
     }
 
-    pub fn check_spectrum(&self, gpu: &Gpu) -> Result<(), String> {
-        match &self.spectrum_buffer {
-            Some((buffer, bytes)) if buffer.contents(gpu)? != *bytes => {
-                Err("the spectrum was written".into())
+    pub fn check_operands(&self, gpu: &Gpu) -> Result<(), String> {
+        for (buffer, bytes) in self.buffers.iter().flatten() {
+            if buffer.contents(gpu)? != *bytes {
+                return Err(format!("the buffer of the {} was written", buffer.name));
             }
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     /// Checks that a side's callback was called for just these offsets, and clears its counts.

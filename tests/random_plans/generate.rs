@@ -1,61 +1,51 @@
 //! The plan that a seed and an index stand for.
 
-use clFFT::problem::{Layout, Trig};
+use clFFT::problem::{Layout, Storage};
 use fastrand::Rng;
 
-use crate::case::{Callback, Case, Kind, Placement, ROOMY_CAP, Scratch, Side, TRIG_KINDS};
+use crate::case::{Callback, Case, Kind, Placement, ROOMY_CAP, Scratch, Side};
+use crate::dice::{Dice, trig_kind};
 use crate::options::Options;
-use crate::{geometry, lengths};
-
-pub struct Dice<'a> {
-    pub rng: Rng,
-    /// The plan may use `clFFT_ext.h`.
-    pub extended: bool,
-    /// Its data need not be packed.
-    pub strided: bool,
-    /// It has offsets, and but for those its rows would start on cache lines.
-    pub off_line: bool,
-    options: &'a Options,
-    tags: Vec<String>,
-}
-
-impl Dice<'_> {
-    pub fn chance(&mut self, percent: u8) -> bool {
-        self.rng.u8(..100) < percent
-    }
-
-    pub fn rolls(&mut self, feature: &str, percent: u8) -> bool {
-        self.chance(percent) && self.options.allows(feature)
-    }
-
-    pub fn tag(&mut self, tag: &str) {
-        if !self.tags.iter().any(|known| known == tag) {
-            self.tags.push(tag.into());
-        }
-    }
-}
+use crate::storage::Format;
+use crate::{geometry, jobs, lengths};
 
 pub fn random_case(options: &Options, index: usize) -> Case {
     let seed = Rng::with_seed(options.seed).u64(..) ^ Rng::with_seed(index as u64).u64(..);
-    let rng = Rng::with_seed(seed);
-    let mut dice =
-        Dice { rng, extended: false, strided: false, off_line: false, options, tags: Vec::new() };
+    let (rng, whole_job) = (Rng::with_seed(seed), index >= jobs::FIRST_INDEX);
+    let mut dice = Dice {
+        rng,
+        extended: false,
+        whole_job,
+        strided: false,
+        off_line: false,
+        options,
+        tags: Vec::new(),
+    };
     dice.off_line = dice.rolls("offsets", 15);
-    dice.extended = dice.chance(35) || dice.off_line;
+    dice.extended = dice.chance(35) || dice.off_line || whole_job;
     dice.strided = dice.rolls("strides", if dice.off_line { 30 } else { 60 });
 
     let mut case = transform(&mut dice);
     case.double = dice.rolls("double", 35);
     case.fast = dice.chance(10);
+    if whole_job {
+        jobs::mix_kinds(&mut dice, &mut case);
+    }
     let trig = matches!(case.kind, Kind::Trig(_));
     case.backward |= (case.kind == Kind::Complex && dice.rng.bool()) || (trig && dice.chance(25));
     case.guarded = options.allows("guards");
     case.seed = seed >> 1;
-    if dice.extended && !trig && dice.rolls("padding", 35) {
+    if dice.extended && (whole_job || !trig) && dice.rolls("padding", 35) {
         pad(&mut dice, &mut case);
     }
     choose_storage(&mut dice, &mut case);
+    if whole_job {
+        jobs::add_settings(&mut dice, &mut case);
+    }
     geometry::arrange(&mut dice, &mut case);
+    if whole_job {
+        jobs::reverse_axes(&mut dice, &mut case);
+    }
     case.scale = scale(&mut dice, &case);
     if dice.rolls("tmp", 35) {
         case.scratch = if dice.chance(75) { Scratch::Exact } else { Scratch::TooSmall };
@@ -73,7 +63,8 @@ pub fn random_case(options: &Options, index: usize) -> Case {
 /// A plain case of a random kind and size.
 fn transform(dice: &mut Dice) -> Case {
     let options = dice.options;
-    let families = [("complex", 8), ("real", 8), ("convolution", 3), ("trig", 3)];
+    let convolutions = if dice.whole_job { 8 } else { 3 };
+    let families = [("complex", 8), ("real", 8), ("convolution", convolutions), ("trig", 3)];
     let allowed = families.into_iter().filter(|(family, _)| options.allows(family));
     let weighted: Vec<_> = allowed.flat_map(|(family, weight)| vec![family; weight]).collect();
     let family = dice.rng.choice(weighted).expect("PLANS_FEATURES allows no kind of transform");
@@ -98,17 +89,6 @@ fn transform(dice: &mut Dice) -> Case {
     let mut case = Case::plain(kind, &lengths, 1);
     case.batches = batches(dice, options.max_points / case.points());
     case
-}
-
-fn trig_kind(dice: &mut Dice, n: &mut usize) -> Trig {
-    let kind = dice.rng.choice(TRIG_KINDS).unwrap();
-    // The first types are quickest one point away from a quick length.
-    match kind {
-        Trig::Dct1 if *n == 1 || dice.rng.bool() => *n += 1,
-        Trig::Dst1 if *n > 1 && dice.rng.bool() => *n -= 1,
-        _ => {}
-    }
-    kind
 }
 
 fn shape(dice: &mut Dice, rank: usize, most: usize) -> Vec<usize> {
@@ -172,8 +152,9 @@ fn pad(dice: &mut Dice, case: &mut Case) {
 
 fn choose_storage(dice: &mut Dice, case: &mut Case) {
     let planar = dice.rolls("planar", 30);
-    let callbacks = !matches!(case.kind, Kind::Trig(_)) && dice.rolls("callbacks", 30);
-    let halves = dice.extended && !case.double && dice.rolls("half", 25);
+    let callbacks =
+        (dice.whole_job || !matches!(case.kind, Kind::Trig(_))) && dice.rolls("callbacks", 30);
+    let halves = dice.extended && (dice.whole_job || !case.double) && dice.rolls("half", 25);
     for side in [&mut case.input, &mut case.output] {
         if side.layout == Layout::Interleaved && planar && dice.chance(70) {
             side.layout = Layout::Planar;
@@ -181,7 +162,7 @@ fn choose_storage(dice: &mut Dice, case: &mut Case) {
         if callbacks && dice.chance(70) {
             add_callback(dice, side);
         } else {
-            side.half = halves && dice.chance(80);
+            side.storage = half_if(halves && dice.chance(80));
         }
     }
     if matches!(case.kind, Kind::Convolution { .. }) {
@@ -191,19 +172,27 @@ fn choose_storage(dice: &mut Dice, case: &mut Case) {
 
 fn add_callback(dice: &mut Dice, side: &mut Side) {
     side.callback = Some(Callback { counts: dice.chance(80), local: dice.chance(25) });
-    side.half = dice.chance(25);
+    side.storage = half_if(dice.chance(25));
+}
+
+fn half_if(half: bool) -> Storage {
+    if half { Storage::Half } else { Storage::Native }
 }
 
 fn scale(dice: &mut Dice, case: &Case) -> Option<f64> {
     let filled: usize = case.input.shape.iter().product();
     let unit = match case.kind {
         Kind::Convolution { .. } => 1.0 / (case.points() as f64 * filled as f64).sqrt(),
-        Kind::Trig(_) => 1.0 / ((filled << case.lengths.len()) as f64).sqrt(),
         _ => 1.0 / (filled as f64).sqrt(),
     };
-    if case.output.half {
+    // Each cosine or sine transform doubles the energy, and a convolution's has two.
+    let gain = (case.trig_kinds(false).into_iter().flatten().count() as f64).exp2();
+    let gain = if matches!(case.kind, Kind::Convolution { .. }) { gain } else { gain.sqrt() };
+    let unit = unit / gain / Format::of(case, &case.input).spread(1.0);
+    if case.output.is_half() {
         // Halves have little range: results are kept near 1, or half of them are sent past it.
-        let overflows = case.output.callback.is_none() && dice.chance(30);
+        let overflows =
+            case.output.callback.is_none() && case.detector.is_none() && dice.chance(30);
         if overflows {
             dice.tag("overflowing halves");
         }

@@ -2,8 +2,8 @@
 
 use clFFT::problem::Layout;
 
-use crate::case::{Case, Kind, Placement, Side, halved, packed_strides};
-use crate::generate::Dice;
+use crate::case::{Case, Kind, Placement, Side, packed_strides};
+use crate::dice::Dice;
 
 pub const TAGS: [&str; 10] = [
     "packed",
@@ -54,9 +54,9 @@ fn is_small(case: &Case) -> bool {
 
 fn choose_placement(dice: &mut Dice, case: &Case) -> Placement {
     let (input, output) = (&case.input, &case.output);
-    let converts = |side: &Side| side.half && side.callback.is_some();
+    let converts = |side: &Side| side.is_half() && side.callback.is_some();
     let planar = [input.layout, output.layout].contains(&Layout::Planar);
-    if converts(input) || converts(output) || input.half != output.half {
+    if converts(input) || converts(output) || input.storage != output.storage {
         Placement::OutOfPlace
     } else if dice.rolls("overlap", 12) {
         Placement::Aliased
@@ -86,16 +86,19 @@ fn transpose(dice: &mut Dice, case: &mut Case) {
 /// The usual geometry in place: each output row lies over its own input row.
 fn line_up(dice: &mut Dice, case: &mut Case) {
     let hermitian = case.has_hermitian_side();
-    let room: Vec<_> = if hermitian {
-        halved(&case.lengths)
+    let mut room: Vec<_> = if hermitian {
+        case.spectrum_shape()
     } else {
         case.input.shape.iter().zip(&case.output.shape).map(|(&a, &b)| a.max(b)).collect()
     };
-    let all = strides(dice, &room, &case.batches, hermitian);
+    let rows = case.halved_axis().filter(|_| hermitian).unwrap_or(0);
+    room.swap(0, rows);
+    let mut all = strides(dice, &room, &case.batches, hermitian);
+    all.swap(0, rows);
     for side in [&mut case.input, &mut case.output] {
         let factor = if hermitian && side.layout == Layout::Real { 2 } else { 1 };
         assign(side, &all.iter().map(|stride| stride * factor).collect::<Vec<_>>());
-        side.strides[0] = all[0];
+        side.strides[rows] = all[rows];
     }
     start_together(dice, case);
     if case.input.offset > 0 && case.placement == Placement::Aliased && dice.rolls("overlap", 25) {

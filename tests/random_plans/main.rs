@@ -26,6 +26,7 @@ mod callbacks;
 mod case;
 mod corners;
 mod coverage;
+mod dice;
 mod expected;
 mod extremes;
 mod fixtures;
@@ -33,6 +34,7 @@ mod generate;
 mod geometry;
 mod gpu;
 mod impostor;
+mod jobs;
 mod lengths;
 mod options;
 mod plan;
@@ -41,6 +43,8 @@ mod storage;
 mod suite;
 mod trial;
 mod workers;
+
+use clFFT::schedule::TRAITS;
 
 use case::{Case, Kind, Placement};
 use generate::random_case;
@@ -89,6 +93,35 @@ fn every_family() {
     };
     let chosen: Vec<Job> = profiles.iter().map(most_telling).collect();
     suite.run(&chosen);
+}
+
+/// The same for the settings of whole jobs. They act at a pass's ends, so small plans will do.
+#[test]
+fn every_setting_of_a_job() {
+    const CANDIDATES_PER_PROFILE: usize = 100;
+    let mut options = Options::from_environment();
+    let is_narrowed = options.is_narrowed();
+    options.max_points = options.max_points.min(1 << 15);
+    let case = |index| random_case(&options, index);
+    let Some(mut suite) = Suite::open("every_setting_of_a_job", &case) else { return };
+
+    let profiles = ["", "mapping=cpu,vector=16,private=16384", "mapping=gpu,group=32,local=4096"]
+        .map(|limits| Profile::narrowed(limits, false));
+    let all = 0..profiles.len() * CANDIDATES_PER_PROFILE;
+    let jobs: Vec<Job> =
+        all.map(|i| (&profiles[i / CANDIDATES_PER_PROFILE], jobs::FIRST_INDEX + i)).collect();
+    let (jobs, mut candidates) = suite.survey(&jobs);
+    let settings = jobs::properties(&Case::plain(Kind::Complex, &[1], 1));
+    let mut missed: Vec<String> = settings.into_iter().map(|(name, _)| name).collect();
+    for candidate in &mut candidates {
+        candidate.names.retain(|name| missed.contains(name) || TRAITS.contains(&name.as_str()));
+    }
+    let count = variable("PLANS_COUNT");
+    let chosen = coverage::choose(&candidates, count.unwrap_or(24));
+    suite.run(&chosen.iter().map(|&i| jobs[i]).collect::<Vec<_>>());
+
+    missed.retain(|name| chosen.iter().all(|&i| !candidates[i].names.contains(name)));
+    assert!(missed.is_empty() || count.is_some() || is_narrowed, "no plan reached {missed:?}");
 }
 
 #[test]
@@ -143,14 +176,24 @@ fn fused_kernels() {
     suite.run(&jobs);
 }
 
+fn run_in_order(test: &str, first: usize) {
+    let (options, profile) = (Options::from_environment(), Profile::from_environment());
+    let case = |index| random_case(&options, index);
+    let Some(suite) = Suite::open(test, &case) else { return };
+    let count = variable("PLANS_COUNT").unwrap_or(1000);
+    suite.run(&(first..first + count).map(|index| (&profile, index)).collect::<Vec<_>>());
+}
+
 #[test]
 #[ignore = "compiles thousands of kernels"]
 fn random_plans() {
-    let (options, profile) = (Options::from_environment(), Profile::from_environment());
-    let case = |index| random_case(&options, index);
-    let Some(suite) = Suite::open("random_plans", &case) else { return };
-    let count = variable("PLANS_COUNT").unwrap_or(1000);
-    suite.run(&(0..count).map(|index| (&profile, index)).collect::<Vec<_>>());
+    run_in_order("random_plans", 0);
+}
+
+#[test]
+#[ignore = "compiles thousands of kernels"]
+fn random_jobs() {
+    run_in_order("random_jobs", jobs::FIRST_INDEX);
 }
 
 /// Each length is complex, both ways, and real. The real directions take turns among the even

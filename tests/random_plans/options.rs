@@ -12,7 +12,7 @@ pub fn variable<T: FromStr>(name: &str) -> Option<T> {
 
 const MAX_POINTS: usize = 1 << 20;
 
-const FEATURES: [&str; 21] = [
+const FEATURES: [&str; 28] = [
     "complex",
     "real",
     "convolution",
@@ -34,8 +34,16 @@ const FEATURES: [&str; 21] = [
     "widescale",
     "cap",
     "half",
+    "kinds",
+    "integers",
+    "origins",
+    "weights",
+    "detectors",
+    "spectra",
+    "reversed",
 ];
-const EXTENSIONS: &str = "convolution,trig,offsets,padding,axes,widescale,cap,half";
+const EXTENSIONS: &str = "convolution,trig,offsets,padding,axes,widescale,cap,half,\
+                          kinds,integers,origins,weights,detectors,spectra,reversed";
 
 /// All that decides which plan an index stands for.
 #[derive(Clone)]

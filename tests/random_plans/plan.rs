@@ -4,11 +4,11 @@ use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
 
 use clFFT::capi::*;
-use clFFT::problem::{Layout, Problem, Trig};
+use clFFT::problem::{Detector, Layout, Order, Problem, Storage, Trig};
 use opencl3::command_queue::CommandQueue;
 
 use crate::callbacks;
-use crate::case::{Case, Kind, Placement, Side, TRIG_KINDS, packed_strides};
+use crate::case::{Case, Kind, Placement, Side, SpectrumLayout, TRIG_KINDS, packed_strides};
 use crate::gpu::{Gpu, Guarded};
 
 /// Makes a C call, and turns a failure into a message.
@@ -54,6 +54,7 @@ pub struct Buffers {
 pub struct Attached<'a> {
     pub user_data: [Option<&'a Guarded>; 2],
     pub spectrum: Option<&'a Guarded>,
+    pub weights: [Option<&'a Guarded>; 2],
 }
 
 pub struct Plan(clfftPlanHandle);
@@ -66,6 +67,8 @@ impl Plan {
         plan.set_geometry(case)?;
         plan.set_kind(case, attached.spectrum.map_or(null_mut(), Guarded::raw))?;
         plan.set_options(case)?;
+        plan.set_along(case, CLFFT_EXT_INPUT, &case.input, attached.weights[0])?;
+        plan.set_along(case, CLFFT_EXT_OUTPUT, &case.output, attached.weights[1])?;
         plan.set_callback(&case.input, PRECALLBACK, attached.user_data[0])?;
         plan.set_callback(&case.output, POSTCALLBACK, attached.user_data[1])?;
         Ok(plan)
@@ -73,7 +76,18 @@ impl Plan {
 
     fn set_geometry(&self, case: &Case) -> Result<(), String> {
         let (input, output, rank) = (&case.input, &case.output, case.lengths.len());
-        if rank > 3 || case.batches.len() > 1 {
+        if !input.reversed.is_empty() || !output.reversed.is_empty() {
+            let strides = input.signed_strides().into_iter().zip(output.signed_strides());
+            let axis = |(&length, (from, to))| clfftExtSignedAxis {
+                length,
+                inStride: from,
+                outStride: to,
+            };
+            let all: Vec<_> =
+                case.lengths.iter().chain(&case.batches).zip(strides).map(axis).collect();
+            let (axes, batches, count) = (all.as_ptr(), all[rank..].as_ptr(), case.batches.len());
+            call!(clfftExtSetPlanSignedGeometry(self.0, rank as _, axes, count as _, batches))?;
+        } else if rank > 3 || case.batches.len() > 1 {
             let axes = axes(&case.lengths, &input.strides, &output.strides);
             let batches = self::axes(&case.batches, &input.distances, &output.distances);
             let (rank, count) = (rank as cl_uint, batches.len() as cl_uint);
@@ -101,27 +115,74 @@ impl Plan {
     }
 
     fn set_kind(&self, case: &Case, spectrum: cl_mem) -> Result<(), String> {
-        let layout = |side: &Side| match (side.layout, case.has_hermitian_side()) {
+        let layout = |layout| match (layout, case.has_hermitian_side()) {
             (Layout::Real, _) => CLFFT_REAL,
             (Layout::Interleaved, false) => CLFFT_COMPLEX_INTERLEAVED,
             (Layout::Planar, false) => CLFFT_COMPLEX_PLANAR,
             (Layout::Interleaved, true) => CLFFT_HERMITIAN_INTERLEAVED,
             (Layout::Planar, true) => CLFFT_HERMITIAN_PLANAR,
         };
+        let results = match case.detector {
+            Some(_) => Case::plain(case.kind.clone(), &[1], 1).output.layout,
+            None => case.output.layout,
+        };
+        let (from, to) = (layout(case.input.layout), layout(results));
+        let code = |kind: Option<Trig>| {
+            let mut known = TRIG_KINDS.into_iter().zip(CLFFT_EXT_DCT1..);
+            known.find(|pair| Some(pair.0) == kind).map_or(CLFFT_EXT_FOURIER, |pair| pair.1)
+        };
+        let codes: Vec<_> = case.trig_kinds(false).into_iter().map(code).collect();
+        let (rank, codes) = (codes.len() as cl_uint, codes.as_ptr());
         match case.kind {
-            Kind::Trig(ref kinds) => {
-                let code = |kind: &Trig| {
-                    TRIG_KINDS.iter().zip(CLFFT_EXT_DCT1..).find(|pair| pair.0 == kind)
-                };
-                let codes: Vec<_> = kinds.iter().map(|kind| code(kind).unwrap().1).collect();
-                call!(clfftExtSetPlanTrig(self.0, codes.len() as cl_uint, codes.as_ptr()))
-            }
+            Kind::Trig(_) => call!(clfftExtSetPlanTrig(self.0, rank, codes))?,
             Kind::Convolution { correlate, .. } => {
                 let mode = if correlate { CLFFT_EXT_CORRELATE } else { CLFFT_EXT_CONVOLVE };
-                call!(clfftExtSetPlanConvolution(self.0, mode, layout(&case.input), spectrum))
+                call!(clfftExtSetPlanConvolution(self.0, mode, from, spectrum))?;
             }
-            _ => call!(clfftSetLayout(self.0, layout(&case.input), layout(&case.output))),
+            _ => call!(clfftSetLayout(self.0, from, to))?,
         }
+        if !case.kinds.is_empty() {
+            call!(clfftExtSetPlanKinds(self.0, rank, codes, from, to))?;
+        }
+        if let Some(SpectrumLayout { real, offset, strides }) = &case.spectrum {
+            let layout = if *real { CLFFT_REAL } else { CLFFT_COMPLEX_INTERLEAVED };
+            let (count, strides) = (strides.len() as cl_uint, strides.as_ptr());
+            call!(clfftExtSetPlanSpectrumLayout(self.0, layout, *offset, count, strides))?;
+        }
+        let detector = match case.detector {
+            None => return Ok(()),
+            Some(Detector::Magnitude) => CLFFT_EXT_MAGNITUDE,
+            Some(Detector::Power) => CLFFT_EXT_POWER,
+            Some(Detector::Decibels) => CLFFT_EXT_DECIBELS,
+        };
+        call!(clfftExtSetPlanDetector(self.0, detector))
+    }
+
+    fn set_along(
+        &self,
+        case: &Case,
+        which: clfftExtSide,
+        side: &Side,
+        weights: Option<&Guarded>,
+    ) -> Result<(), String> {
+        for &(axis, origin) in &side.origins {
+            let order =
+                if origin.order == Order::Natural { CLFFT_EXT_NATURAL } else { CLFFT_EXT_SHIFTED };
+            call!(clfftExtSetPlanOrigin(
+                self.0,
+                which,
+                axis as _,
+                origin.position as isize,
+                order
+            ))?;
+        }
+        for (&axis, start) in side.weighted.iter().zip(side.weight_starts(&case.batches)) {
+            let batch_axis = axis.checked_sub(case.lengths.len());
+            let axis =
+                batch_axis.map_or(axis as cl_uint, |own| CLFFT_EXT_BATCH_AXIS + own as cl_uint);
+            call!(clfftExtSetPlanWeights(self.0, which, axis, weights.unwrap().raw(), start))?;
+        }
+        Ok(())
     }
 
     fn set_options(&self, case: &Case) -> Result<(), String> {
@@ -147,10 +208,15 @@ impl Plan {
         if let Some(cap) = case.scratch_cap {
             call!(clfftExtSetPlanScratchLimit(self.0, cap))?;
         }
-        let storage = [&case.input, &case.output].map(|side| {
-            if side.half && side.callback.is_none() { CLFFT_EXT_HALF } else { CLFFT_EXT_NATIVE }
+        let storage = [&case.input, &case.output].map(|side| match side.storage {
+            Storage::Half if side.callback.is_none() => CLFFT_EXT_HALF,
+            Storage::Native | Storage::Half => CLFFT_EXT_NATIVE,
+            Storage::Int8 => CLFFT_EXT_INT8,
+            Storage::Uint8 => CLFFT_EXT_UINT8,
+            Storage::Int16 => CLFFT_EXT_INT16,
+            Storage::Uint16 => CLFFT_EXT_UINT16,
         });
-        if storage.contains(&CLFFT_EXT_HALF) {
+        if storage != [CLFFT_EXT_NATIVE; 2] {
             call!(clfftExtSetPlanStorage(self.0, storage[0], storage[1]))?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Host images of a side's buffers.
 
-use clFFT::problem::Layout;
+use clFFT::problem::{Layout, Storage};
 use half::f16;
 
 use crate::case::{Case, Side};
@@ -9,6 +9,7 @@ use crate::case::{Case, Side};
 #[derive(Clone, Copy)]
 pub struct Format {
     layout: Layout,
+    storage: Storage,
     pub scalar_bytes: usize,
 }
 
@@ -16,11 +17,26 @@ pub type Planes = Vec<Vec<u8>>;
 
 impl Format {
     pub fn of(case: &Case, side: &Side) -> Self {
-        Self { layout: side.layout, scalar_bytes: if side.half { 2 } else { case.scalar_bytes() } }
+        let scalar_bytes = match side.storage {
+            Storage::Native => case.scalar_bytes(),
+            Storage::Half | Storage::Int16 | Storage::Uint16 => 2,
+            Storage::Int8 | Storage::Uint8 => 1,
+        };
+        Self { layout: side.layout, storage: side.storage, scalar_bytes }
     }
 
-    pub fn spectrum(case: &Case) -> Self {
-        Self { layout: Layout::Interleaved, scalar_bytes: case.scalar_bytes() }
+    pub fn native(case: &Case, layout: Layout) -> Self {
+        Self { layout, storage: Storage::Native, scalar_bytes: case.scalar_bytes() }
+    }
+
+    /// Spreads a value from -1 to 1 over the whole range of an integer.
+    pub fn spread(self, value: f64) -> f64 {
+        let half_range = (8.0 * self.scalar_bytes as f64 - 1.0).exp2();
+        match self.storage {
+            Storage::Native | Storage::Half => value,
+            Storage::Int8 | Storage::Int16 => (value * half_range).floor(),
+            Storage::Uint8 | Storage::Uint16 => ((value + 1.0) * half_range).floor(),
+        }
     }
 
     pub fn planes(self) -> usize {
@@ -46,9 +62,13 @@ impl Format {
         let mut value = [0.0; 2];
         for (part, (plane, at)) in value.iter_mut().zip(self.parts(element)) {
             let bytes = &planes[plane][at..];
-            *part = match self.scalar_bytes {
-                2 => f16::from_ne_bytes(*bytes.first_chunk().unwrap()).into(),
-                4 => f32::from_ne_bytes(*bytes.first_chunk().unwrap()).into(),
+            *part = match (self.storage, self.scalar_bytes) {
+                (Storage::Int8, _) => (bytes[0] as i8).into(),
+                (Storage::Uint8, _) => bytes[0].into(),
+                (Storage::Int16, _) => i16::from_ne_bytes(*bytes.first_chunk().unwrap()).into(),
+                (Storage::Uint16, _) => u16::from_ne_bytes(*bytes.first_chunk().unwrap()).into(),
+                (Storage::Half, _) => f16::from_ne_bytes(*bytes.first_chunk().unwrap()).into(),
+                (_, 4) => f32::from_ne_bytes(*bytes.first_chunk().unwrap()).into(),
                 _ => f64::from_ne_bytes(*bytes.first_chunk().unwrap()),
             };
         }
@@ -58,9 +78,15 @@ impl Format {
     pub fn set(self, planes: &mut Planes, element: usize, value: [f64; 2]) {
         for (part, (plane, at)) in value.into_iter().zip(self.parts(element)) {
             let bytes = &mut planes[plane][at..];
-            match self.scalar_bytes {
-                2 => *bytes.first_chunk_mut().unwrap() = f16::from_f64(part).to_ne_bytes(),
-                4 => *bytes.first_chunk_mut().unwrap() = (part as f32).to_ne_bytes(),
+            match (self.storage, self.scalar_bytes) {
+                (Storage::Int8 | Storage::Uint8, _) => bytes[0] = part as i32 as u8,
+                (Storage::Int16 | Storage::Uint16, _) => {
+                    *bytes.first_chunk_mut().unwrap() = (part as i32 as u16).to_ne_bytes()
+                }
+                (Storage::Half, _) => {
+                    *bytes.first_chunk_mut().unwrap() = f16::from_f64(part).to_ne_bytes()
+                }
+                (_, 4) => *bytes.first_chunk_mut().unwrap() = (part as f32).to_ne_bytes(),
                 _ => *bytes.first_chunk_mut().unwrap() = part.to_ne_bytes(),
             }
         }

@@ -162,7 +162,7 @@ impl<'a> Suite<'a> {
 struct Bench {
     gpu: Gpu,
     envelope: Envelope,
-    /// The spectrum of convolutions that are only planned.
+    /// The spectrum and the weights of cases that are only planned.
     stand_in: Guarded,
 }
 
@@ -175,7 +175,8 @@ impl Bench {
     }
 
     fn schedule(&self, case: &Case) -> Result<(Problem, Schedule), String> {
-        let attached = Attached { spectrum: Some(&self.stand_in), ..Attached::default() };
+        let any = Some(&self.stand_in);
+        let attached = Attached { spectrum: any, weights: [any; 2], ..Attached::default() };
         let problem = Plan::new(&self.gpu, case, &attached)?.problem()?;
         let schedule = planner::plan(&problem, &self.envelope);
         Ok((problem, schedule.map_err(|error| format!("no schedule: {error}"))?))

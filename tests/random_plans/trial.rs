@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 use crate::case::{Case, Kind, Placement, Scratch, Side};
-use crate::expected::{self, Answer};
+use crate::expected::{self, Answer, Operands};
 use crate::fixtures::Fixtures;
 use crate::gpu::{Gpu, Guarded};
 use crate::plan::{Buffers, Plan};
@@ -18,9 +18,9 @@ pub fn run(gpu: &Gpu, plan: &Plan, case: &Case, fixtures: &Fixtures) -> Result<f
         let round = Round::new(case, poisoned);
         let output = round.execute(gpu, plan, fixtures)?;
         if case.double {
-            round.error::<Wide>(&output, &fixtures.spectrum)
+            round.error::<Wide>(&output, &fixtures.operands)
         } else {
-            round.error::<f64>(&output, &fixtures.spectrum)
+            round.error::<f64>(&output, &fixtures.operands)
         }
     };
     let first = round(case, false)?;
@@ -34,7 +34,7 @@ struct View<'a> {
     side: &'a Side,
     batches: &'a [usize],
     format: Format,
-    elements: Vec<usize>,
+    elements: Vec<isize>,
 }
 
 impl<'a> View<'a> {
@@ -49,7 +49,7 @@ impl<'a> View<'a> {
 
     fn of(&self, transform: usize) -> impl Iterator<Item = usize> {
         let start = self.side.start(transform, self.batches);
-        self.elements.iter().map(move |element| start + element)
+        self.elements.iter().map(move |&element| start.checked_add_signed(element).unwrap())
     }
 
     fn all(&self) -> impl Iterator<Item = usize> {
@@ -81,12 +81,16 @@ impl<'a> Round<'a> {
         let shared = case.placement != Placement::OutOfPlace;
         let views = if shared { vec![&input, &output] } else { vec![&input] };
         let before = blank_planes(&views, 0);
-        let affordable = if case.windows { usize::MAX } else { ((1 << 17) / case.points()).max(2) };
+        let affordable = if case.windows || case.varies_along_batch() {
+            usize::MAX
+        } else {
+            ((1 << 17) / case.points()).max(2)
+        };
         let distinct = case.transforms().min(affordable);
         let mut round = Self { case, input, output, before, distinct, poison: None };
         let mut rng = Rng::with_seed(case.seed);
         round.fill(&mut rng);
-        if poisoned {
+        if poisoned && !case.input.storage.is_integer() {
             round.poison(&mut rng);
         }
         round
@@ -103,11 +107,14 @@ impl<'a> Round<'a> {
     fn fill(&mut self, rng: &mut Rng) {
         let (case, format) = (self.case, self.input.format);
         // In more dimensions these parts mix with others first, and random values are junk enough.
-        let ignores =
-            case.kind == Kind::HermitianToReal && case.lengths.len() == 1 && !case.windows;
+        let ignores = case.kind == Kind::HermitianToReal
+            && case.lengths.len() == 1
+            && !case.windows
+            && case.input.origins.is_empty()
+            && !case.input.storage.is_integer();
         for transform in 0..self.distinct {
             for (k, element) in self.input.of(transform).enumerate() {
-                let mut value = expected::uniform(rng);
+                let mut value = expected::uniform(rng).map(|part| format.spread(part));
                 if ignores && (k == 0 || 2 * k == case.lengths[0]) {
                     value[1] = if rng.bool() { 6e4 } else { f64::NAN };
                 }
@@ -158,7 +165,7 @@ impl<'a> Round<'a> {
             buffers.iter().map(|buffer| buffer.contents(gpu)).collect()
         };
         download(&scratch)?;
-        fixtures.check_spectrum(gpu)?;
+        fixtures.check_operands(gpu)?;
         if apart {
             unchanged("the input", &self.before, &download(&inputs)?)?;
         }
@@ -180,7 +187,7 @@ impl<'a> Round<'a> {
         unchanged("a gap in the output", before, &after)
     }
 
-    fn error<T: Real>(&self, output: &Planes, spectrum: &[[f64; 2]]) -> Result<f64, String> {
+    fn error<T: Real>(&self, output: &Planes, operands: &Operands) -> Result<f64, String> {
         let mut answers = BTreeMap::<usize, Answer<T>>::new();
         let (mut missed, mut energy, mut faults) = (0.0, 0.0, Faults::default());
         for transform in 0..self.case.transforms() {
@@ -190,7 +197,7 @@ impl<'a> Round<'a> {
             let answer = answers.entry(self.signal_of(transform)).or_insert_with(|| {
                 let input =
                     self.input.of(transform).map(|at| self.input.format.get(&self.before, at));
-                expected::answer(self.case, input.collect(), spectrum)
+                expected::answer(self.case, input.collect(), operands, transform)
             });
             energy += answer.energy;
             let gross = 1e3 * expected::bound(self.case).powi(2) * answer.energy

@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use clFFT::capi::*;
 use clFFT::error::Result;
-use clFFT::problem::{self, Draft, Format, Operation, Precision, Problem, Storage, Trig};
+use clFFT::problem::{
+    self, AxisName, Detector, Draft, Format, Operation, Precision, Problem, Storage, Trig,
+};
 use clFFT::runtime::measuring::{Contest, Effort, Outcome, Stopwatch};
 use clFFT::runtime::{Context, Device};
 use clFFT::schedule::{Launch, Schedule};
@@ -219,7 +221,13 @@ fn right_rivals_pass_the_check_in_every_kind_of_problem() {
         (draft.input.callback, draft.output.callback) = (Some(callback.clone()), Some(callback));
     }
     const HERMITIAN: Format = Format::Hermitian { planar: false };
-    let changes: [fn(&mut Draft); 6] = [
+    let changes: [fn(&mut Draft); 7] = [
+        |draft| {
+            draft.in_place = false;
+            (draft.input.storage, draft.detector) = (Storage::Int16, Some(Detector::Decibels));
+            draft.input.weighted.insert(AxisName::Transformed(0));
+            draft.output.reversed.insert(AxisName::Transformed(1));
+        },
         // The two reals after each row are left as the schedule pleases.
         |draft| {
             (draft.input.format, draft.output.format) = (HERMITIAN, Format::Real);

@@ -29,29 +29,24 @@ static int has_layouts(clfftLayout expected)
     return in == expected && out == expected;
 }
 
-static void half_storage(void)
+static void storage(void)
 {
-    clfftPrecision precision;
     new_plan(8);
     OK(clfftExtSetPlanStorage(plan, CLFFT_EXT_HALF, CLFFT_EXT_NATIVE));
-    REFUSED(clfftSetPlanPrecision(plan, CLFFT_DOUBLE), CLFFT_INVALID_PLAN, "single precision");
-    OK(clfftGetPlanPrecision(plan, &precision));
-    CHECK(precision == CLFFT_SINGLE);
-    REFUSED(add_callback(PRECALLBACK), CLFFT_INVALID_PLAN, "half storage");
+    REFUSED(clfftExtSetPlanStorage(plan, CLFFT_EXT_NATIVE, CLFFT_EXT_INT16), CLFFT_INVALID_PLAN, "only the input");
+    REFUSED(add_callback(PRECALLBACK), CLFFT_INVALID_PLAN, "half or integer storage");
     OK(add_callback(POSTCALLBACK));
     REFUSED(clfftExtSetPlanStorage(plan, CLFFT_EXT_HALF, CLFFT_EXT_HALF), CLFFT_INVALID_PLAN, "callback");
 }
 
 static void cosines(void)
 {
-    size_t four = 4;
+    const clfftExtTrig mixed[] = {CLFFT_EXT_DCT2, CLFFT_EXT_FOURIER};
     new_plan(8);
-    OK(clfftExtSetPlanPadding(plan, 1, &four, NULL));
-    REFUSED(clfftExtSetPlanTrig(plan, 1, dct1), CLFFT_INVALID_PLAN, "padded");
+    REFUSED(clfftExtSetPlanTrig(plan, 2, mixed), CLFFT_INVALID_ARG_VALUE, "0 is not a cosine or sine");
+    REFUSED(clfftExtSetPlanKinds(plan, 2, mixed, CLFFT_REAL, CLFFT_REAL), CLFFT_INVALID_PLAN, "a Fourier axis");
     CHECK(has_layouts(CLFFT_COMPLEX_INTERLEAVED));
-    OK(clfftExtSetPlanPadding(plan, 0, NULL, NULL));
     OK(clfftExtSetPlanTrig(plan, 2, dct1));
-    REFUSED(add_callback(POSTCALLBACK), CLFFT_INVALID_PLAN, "callbacks");
     REFUSED(clfftSetLayout(plan, CLFFT_REAL, CLFFT_HERMITIAN_PLANAR), CLFFT_INVALID_PLAN, "real on both");
     CHECK(has_layouts(CLFFT_REAL));
     REFUSED(bake(), CLFFT_INVALID_PLAN, "1 axes but 2");
@@ -81,7 +76,7 @@ static void convolutions(void)
     OK(convolve(CLFFT_REAL, data));
     REFUSED(run(plan, CLFFT_FORWARD, data, NULL), CLFFT_INVALID_MEM_OBJECT, "overwrite");
     OK(clfftSetPlanTransposeResult(plan, CLFFT_TRANSPOSED));
-    REFUSED(bake(), CLFFT_TRANSPOSED_NOTIMPLEMENTED, "Fourier");
+    REFUSED(bake(), CLFFT_TRANSPOSED_NOTIMPLEMENTED, "complex transform");
 }
 
 static clfftStatus run_at(cl_mem data, size_t in, size_t out)
@@ -125,6 +120,46 @@ static void axes_by_name(void)
     REFUSED(bake(), CLFFT_INVALID_PLAN, "strides of axis 1 must");
     OK(GEOMETRY(axes, uneven));
     REFUSED(bake(), CLFFT_INVALID_PLAN, "strides of batch axis 1 must");
+}
+
+static void settings_of_jobs(void)
+{
+#define WEIGH(side, axis, buffer, offset) clfftExtSetPlanWeights(plan, (clfftExtSide)(side), axis, buffer, offset)
+#define ORIGIN(axis, origin, order) clfftExtSetPlanOrigin(plan, CLFFT_EXT_INPUT, axis, origin, (clfftExtOrder)(order))
+    cl_mem data = upload(NULL, 16 * 8), weights = upload(NULL, 8 * 4);
+    clfftExtSignedAxis reversed = {8, -1, -1}, opposed = {8, -1, 1}, two = {2, 8, 8};
+    size_t scratch, strides[] = {8, 8};
+    new_plan(8);
+    OK(WEIGH(CLFFT_EXT_INPUT, 0, weights, 0));
+    OK(bake());
+    REFUSED(WEIGH(3, 0, weights, 0), CLFFT_INVALID_ARG_VALUE, "3 is not a clfftExtSide");
+    REFUSED(WEIGH(CLFFT_EXT_INPUT, 16, weights, 0), CLFFT_INVALID_ARG_VALUE, "16 is not the number of an axis");
+    REFUSED(ORIGIN(CLFFT_EXT_BATCH_AXIS, 1, CLFFT_EXT_SHIFTED), CLFFT_INVALID_ARG_VALUE, "batch axis has no origin");
+    REFUSED(ORIGIN(0, 1, 0), CLFFT_INVALID_ARG_VALUE, "clfftExtOrder");
+    REFUSED(clfftExtSetPlanDetector(plan, (clfftExtDetector)5), CLFFT_INVALID_ARG_VALUE, "clfftExtDetector");
+    REFUSED(clfftExtSetPlanSpectrumLayout(plan, CLFFT_COMPLEX_PLANAR, 0, 0, NULL), CLFFT_INVALID_ARG_VALUE, "planar");
+    OK(WEIGH(CLFFT_EXT_INPUT, 0, weights, 1));
+    OK(clfftGetTmpBufSize(plan, &scratch)); /* None of those has unbaked it. */
+    REFUSED(run_at(data, 0, 0), CLFFT_INVALID_BUFFER_SIZE, "input weights of axis 0 has 32 bytes, and needs 36");
+    OK(WEIGH(CLFFT_EXT_INPUT, 0, data, 0));
+    REFUSED(run_at(data, 0, 0), CLFFT_INVALID_MEM_OBJECT, "overwrite the input weights");
+    OK(WEIGH(CLFFT_EXT_INPUT, 0, NULL, 0));
+    OK(WEIGH(CLFFT_EXT_OUTPUT, CLFFT_EXT_BATCH_AXIS + 1, weights, 0));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "weights along batch axis 1, which the plan lacks");
+
+    new_plan(8);
+    OK(ORIGIN(1, 3, CLFFT_EXT_NATURAL));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "an origin along axis 1");
+    OK(ORIGIN(1, 0, CLFFT_EXT_NATURAL));
+    OK(clfftExtSetPlanSignedGeometry(plan, 1, &opposed, 0, NULL));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "strides of axis 0 must be equal");
+    OK(clfftExtSetPlanSignedGeometry(plan, 1, &reversed, 1, &two));
+    REFUSED(run_at(data, 6, 6), CLFFT_INVALID_BUFFER_SIZE, "reach 7 elements below");
+    OK(convolve(CLFFT_COMPLEX_INTERLEAVED, weights));
+    OK(clfftExtSetPlanSpectrumLayout(plan, CLFFT_REAL, 0, 2, strides));
+    REFUSED(bake(), CLFFT_INVALID_PLAN, "1 batch axes but 2 strides");
+    OK(clfftExtSetPlanSpectrumLayout(plan, CLFFT_REAL, 3, 1, strides));
+    REFUSED(run_at(data, 7, 7), CLFFT_INVALID_BUFFER_SIZE, "spectrum has 32 bytes, and needs 76");
 }
 
 static cl_mem new_image(void)
@@ -190,11 +225,12 @@ int main(void)
 {
     start();
     CHECK(*last_error() == 0);
-    half_storage();
+    storage();
     cosines();
     convolutions();
     geometry();
     axes_by_name();
+    settings_of_jobs();
     images();
     scratch_limit();
     texts();

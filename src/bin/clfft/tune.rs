@@ -10,9 +10,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clFFT::envelope::Envelope;
 use clFFT::planner::{self, Expansion, Profile, Recipe};
-use clFFT::problem::Problem;
+use clFFT::problem::{OperandSize, Problem};
+use clFFT::runtime::{Baked, Context, Device, OperandBuffer, QueueInfo, Request};
 use clFFT::runtime::measuring::DEFAULT_PASSES;
-use clFFT::runtime::{Baked, Context, Device, QueueInfo, Request};
 use clFFT::schedule::Schedule;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
@@ -110,14 +110,15 @@ struct KernelTrial {
 struct BakedKernel {
     baked: Baked,
     queue: QueueInfo,
+    operands: Vec<OperandBuffer>,
 }
 
 impl Runnable for BakedKernel {
     fn enqueue(&mut self, buffers: &WorkloadBuffers, _: TransformDirection) -> Result<()> {
         let plain = Request::new(self.queue, buffers.input[0], buffers.output[0]);
-        let (input, output, spectrum) = (buffers.input, buffers.output, buffers.input[0]);
-        // SAFETY: the buffers were reserved for the workload, and a spectrum is no larger than they are.
-        unsafe { self.baked.enqueue(&Request { input, output, spectrum, ..plain }) }?;
+        let (input, output, operands) = (buffers.input, buffers.output, &self.operands);
+        // SAFETY: the buffers were reserved for the workload, and the operands made for its problem.
+        unsafe { self.baked.enqueue(&Request { input, output, operands, ..plain }) }?;
         Ok(())
     }
 }
@@ -258,9 +259,18 @@ impl Tuner {
         let problem = self.library.draft(&self.workload(portion))?.problem()?;
         let envelope = clFFT::runtime::probed_envelope(&context, &device)?;
         let all = trials(&problem, &envelope, portion.schedules)?;
+        // Zeros take as long as any factors.
+        let zeros = |size: &OperandSize| {
+            let buffer =
+                opencl.upload(&vec![0; (size.entries * size.entry_bytes) as usize])?.into();
+            Ok(OperandBuffer { operand: size.operand, buffer, offset: 0 })
+        };
+        let operands: Vec<_> = problem.operands().iter().map(zeros).collect::<Result<_>>()?;
         let compile = |trial: KernelTrial| {
+            let operands = operands.clone();
             let baked = Baked::from_schedule(&context, &device, &problem, trial.schedule.clone());
-            let kernel = baked.map(|baked| BakedKernel { baked, queue }).map_err(Into::into);
+            let kernel =
+                baked.map(|baked| BakedKernel { baked, queue, operands }).map_err(Into::into);
             CompiledTrial { trial, kernel }
         };
         Ok(all.into_iter().skip(portion.first).step_by(portion.workers).map(compile).collect())

@@ -15,8 +15,8 @@ use crate::capi::types::*;
 use crate::error::{Error, Result};
 use crate::host::{Call, Planes};
 use crate::opencl::{Device, failed};
-use crate::problem::{Footprint, Region, Regions, Transform};
-use crate::runtime::{QueueInfo, Request};
+use crate::problem::{Footprint, Kind, Problem, Region, Regions, Spectrum, Transform};
+use crate::runtime::{OperandBuffer, QueueInfo, Request};
 
 /// The arrays of `clfftExtTransformHost`. Each pointer is to the array's element 0.
 #[repr(C)]
@@ -87,6 +87,7 @@ unsafe fn transform_host(
             "a plan with callbacks cannot run on host arrays, since they may address anything",
         ));
     }
+    check_supported(&transform.problem)?;
     let (transform, direction) = (plan.transform(), direction_of(plan, direction)?);
     check_results_apart(transform)?;
     let input = planes(&transform.input, arrays.input.map(|plane| plane.cast_mut()), "input")?;
@@ -102,8 +103,8 @@ unsafe fn transform_host(
         return Err(unusable("the real and imaginary outputs share memory".into()));
     }
     let placement = transform.placement_on(&regions(&transform.input, input), &written);
-    let spectrum = spectrum_buffer(plan, transform, arrays.spectrum, &written)?;
-    let request = Request { spectrum, ..plain_request(plan, queues[0], direction) };
+    let operands = &spectrum_buffer(plan, transform, arrays.spectrum, &written)?;
+    let request = Request { operands, ..plain_request(plan, queues[0], direction) };
 
     let mut devices: Vec<Device> = Vec::new();
     for queue in queues {
@@ -119,6 +120,21 @@ unsafe fn transform_host(
         Call { transform, placement, direction, devices, cap, input, output, spectrum, request };
     // SAFETY: the C contract, and the queues and the plan's buffers are of its context.
     unsafe { call.run(context, routes) }
+}
+
+fn check_supported(problem: &Problem) -> Result<()> {
+    let is_whole = problem.axes.iter().all(|axis| axis.in_len.min(axis.out_len) == axis.n);
+    let is_supported = problem.input.along.is_empty()
+        && problem.output.along.is_empty()
+        && problem.output.detector.is_none()
+        && problem.spectrum().is_none_or(|spectrum| *spectrum == Spectrum::SHARED)
+        && (!problem.has_trig_axes() || problem.kind == Kind::RealToReal && is_whole);
+    is_supported.then_some(()).ok_or_else(|| {
+        Error::not_implemented(
+            "host arrays take no weights, origins, negative strides, detector, spectrum layout, \
+             mixed kinds or padded cosine and sine transforms",
+        )
+    })
 }
 
 fn planes(footprint: &Footprint, given: [*mut c_void; 2], name: &str) -> Result<Planes> {
@@ -143,15 +159,16 @@ fn spectrum_buffer(
     transform: &Transform,
     on_host: *const c_void,
     written: &Regions,
-) -> Result<cl_mem> {
-    let Some(needed) = transform.spectrum_bytes() else { return Ok(null_mut()) };
+) -> Result<Vec<OperandBuffer>> {
+    let Some(size) = transform.operands.first() else { return Ok(Vec::new()) };
     if on_host.is_null() {
-        return plan.spectrum.as_ref().ok_or_else(|| null("spectrum"))?.checked(needed, written);
+        let own = plan.operands.buffers().first().ok_or_else(|| null("spectrum"))?;
+        return plan.operands.check(size, written).map(|()| vec![own.clone()]);
     }
-    let start = on_host as u64;
+    let (start, needed) = (on_host as u64, size.entries * size.entry_bytes);
     let read = Region { allocation: 0, start, bytes: start..start + needed };
     if written.iter().flatten().any(|region| region.meets(&read)) {
         return Err(unusable("the output would overwrite the spectrum".into()));
     }
-    Ok(null_mut())
+    Ok(Vec::new())
 }

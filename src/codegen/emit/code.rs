@@ -231,7 +231,7 @@ impl<'a> Code<'a> {
             Place::Output if self.problem.placement == Placement::InPlace => Arg::Input(part),
             Place::Output => Arg::Output(part),
             Place::Scratch(_) => Arg::Scratch,
-            Place::Spectrum => Arg::Spectrum,
+            &Place::Operand(operand) => Arg::Operand(operand),
             Place::Table(table) => return self.table(table),
         };
         self.param(arg)

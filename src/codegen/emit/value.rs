@@ -112,7 +112,7 @@ impl Code<'_> {
     }
 
     /// `a * b + c * d`
-    fn dot(&mut self, [a, b]: [&Real; 2], [c, d]: [&Real; 2]) -> Real {
+    pub fn dot(&mut self, [a, b]: [&Real; 2], [c, d]: [&Real; 2]) -> Real {
         let (first, second) = (a.factor * b.factor, c.factor * d.factor);
         if first == 0.0 || first.abs() != second.abs() {
             let (first, second) = (self.product(a, b), self.product(c, d));

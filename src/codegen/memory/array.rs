@@ -2,7 +2,7 @@
 
 use crate::codegen::emit::{Code, Index, Name, Space};
 use crate::envelope::Mapping;
-use crate::problem::Storage;
+use crate::problem::{Precision, Storage};
 
 /// What the cache should do with global memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl Array {
         Self { name: name.into(), space, storage: Storage::Native, hint: None }
     }
 
-    pub fn is_half(&self) -> bool {
+    fn is_half(&self) -> bool {
         self.storage == Storage::Half
     }
 
@@ -56,10 +56,13 @@ impl Array {
         count: u64,
         aligned: bool,
     ) -> Option<(Self, Index)> {
-        (self.is_half() && count == 2 && aligned && code.mapping == Mapping::Gpu).then(|| {
-            let name = format!("((global float *)({}))", self.pointer(code, offset)).into();
-            (Self { name, storage: Storage::Native, ..self.clone() }, 0.into())
-        })
+        let is_single = code.problem.precision == Precision::Single;
+        (self.is_half() && is_single && count == 2 && aligned && code.mapping == Mapping::Gpu).then(
+            || {
+                let name = format!("((global float *)({}))", self.pointer(code, offset)).into();
+                (Self { name, storage: Storage::Native, ..self.clone() }, 0.into())
+            },
+        )
     }
 
     /// An expression for `count` scalars from `offset` on, which may be `aligned` to their size.
@@ -69,17 +72,21 @@ impl Array {
             code.statement(format_args!("ushort2 {word} = as_ushort2({read});"));
             return format!("vloada_half2(0, (half *)&{word})");
         }
-        if self.hint.is_some() && !self.is_half() {
+        if self.hint.is_some() && self.storage == Storage::Native {
             return format!("cf_stream_in{count}({})", self.pointer(code, offset));
         }
-        match self.lvalue(code, offset, count, aligned) {
-            Some(lvalue) => lvalue,
-            None if !self.is_half() => {
-                format!("CF_LOAD({count}, {}, {})", self.space, self.pointer(code, offset))
+        let stored = self.lvalue(code, offset, count, aligned).unwrap_or_else(|| {
+            let pointer = self.pointer(code, offset);
+            match self.storage {
+                Storage::Native => format!("CF_LOAD({count}, {}, {pointer})", self.space),
+                Storage::Half => format!("vload{}(0, {pointer})", Self::suffix(count, aligned)),
+                _ => format!("CF_LOAD_INTEGERS({count}, {pointer})"),
             }
-            None => {
-                format!("vload{}(0, {})", Self::suffix(count, aligned), self.pointer(code, offset))
-            }
+        });
+        match (self.storage, code.problem.precision) {
+            (Storage::Native, _) | (Storage::Half, Precision::Single) => stored,
+            _ if count > 1 && !aligned && !self.is_half() => stored,
+            _ => format!("convert_{}({stored})", code.vector(count)),
         }
     }
 
@@ -116,7 +123,8 @@ impl Array {
         match (self.is_half(), count, aligned) {
             (false, 1, _) => Some(format!("{base}[{rest}]")),
             (false, _, true) => {
-                Some(format!("*({} {} *)({base} + ({rest}))", self.space, code.vector(count)))
+                let scalar = self.storage.scalar_name(code.problem.precision);
+                Some(format!("*({} {scalar}{count} *)({base} + ({rest}))", self.space))
             }
             _ => None,
         }

@@ -3,15 +3,13 @@
 
 use super::array::{Array, Hint};
 use super::exchange::{Exchange, inside};
-use super::global;
 use super::tile::{Position, Tile};
 use super::transfer::{Medium, Transfer};
+use super::{band, global};
 use crate::codegen::emit::{Code, Complex, Guard, Index, Space};
 use crate::codegen::program::Arg;
 use crate::envelope::Mapping;
-use crate::schedule::{
-    Ends, ExchangeForm, Pass, Permutation, RealLine, RealMap, StepKind, Term, Way,
-};
+use crate::schedule::{Ends, ExchangeForm, Pass, Permutation, RealLine, StepKind, Term, Way};
 use crate::tables::Table;
 
 const EXCHANGES: &str = "cf_exchanges";
@@ -113,15 +111,26 @@ impl<'a> Frame<'a> {
             }
             (Some(gap), Some(ExchangeForm::Reals(RealLine { dim, term, .. }))) => {
                 let index = &position[*dim].main;
-                let of_map = |map: &RealMap| {
-                    let (mut position, element) = (position.clone(), index * map.step + map.first);
+                let mut transfers = Vec::new();
+                for map in term.encoding.maps() {
+                    let element = index * map.step + map.first;
                     let guard = guard.clone().below(index, term.len).and(element.clone());
-                    position[*dim].main = element;
                     let alone =
                         Complex { re: z.part(map.part).times(map.sign()), ..Complex::default() };
-                    self.exchanges[gap].transfers(code, &self.array, &position, guard, &alone).pop()
-                };
-                term.encoding.maps().iter().filter_map(of_map).collect()
+                    for (entry, guard) in band::entries(code, term, element, guard) {
+                        let mut position = position.clone();
+                        position[*dim].main = entry;
+                        let mut own = self.exchanges[gap].transfers(
+                            code,
+                            &self.array,
+                            &position,
+                            guard,
+                            &alone,
+                        );
+                        transfers.extend(own.pop());
+                    }
+                }
+                transfers
             }
         }
     }

@@ -4,8 +4,10 @@
 //! memory or an `exchange`. `perform` then prints them, as `pairs` on a GPU and `vectors` on a CPU.
 
 mod array;
+mod band;
 mod cache_lines;
 mod callbacks;
+mod detector;
 mod exchange;
 mod frame;
 pub mod global;

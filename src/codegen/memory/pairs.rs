@@ -36,8 +36,7 @@ pub fn perform(code: &mut Code, transfers: &[Transfer], way: Way) {
         match (offset.step() % 2, offset.constant % 2) {
             (0, 0) => pairs(code),
             (1, _) if array.space == Space::Global => {
-                let bytes =
-                    if array.is_half() { 4 } else { code.problem.precision.complex_bytes() };
+                let bytes = 2 * array.storage.scalar_bytes(code.problem.precision);
                 let pointer = array.pointer(code, offset);
                 code.block(format_args!("if ((size_t)({pointer}) % {bytes} == 0)"), pairs);
                 code.block("else", singles);

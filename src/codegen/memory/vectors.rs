@@ -139,7 +139,14 @@ pub fn helpers(code: &Code) -> String {
             list(&|l| l / 2 + l % 2 * lanes + half * lanes / 2)
         );
     }
-    text + include_str!("../../../kernels/vectors.cl")
+    text += include_str!("../../../kernels/vectors.cl");
+    let storage = code.problem.input.storage;
+    if storage.is_integer() {
+        text +=
+            &format!("#define CF_INTEGER(n) {}##n\n", storage.scalar_name(code.problem.precision));
+        text += include_str!("../../../kernels/integers.cl");
+    }
+    text
 }
 
 fn pick(code: &mut Code, a: &str, b: &str, list: &str, half: usize) -> String {

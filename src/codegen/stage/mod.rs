@@ -1,5 +1,6 @@
 //! One butterfly of a stage: the points that it reads, and where its results go.
 
+mod reals;
 mod steps;
 
 use super::emit::{Code, Complex, Guard, Index};
@@ -150,19 +151,23 @@ impl<'a> Butterfly<'a> {
         }
     }
 
-    fn transfers(&self, code: &mut Code, leg: usize, way: Way, z: &Complex) -> Vec<Transfer> {
+    /// Where a leg is read from or written to, case by case.
+    fn places(&self, leg: usize, way: Way) -> Vec<(Position, Guard)> {
         let only = |guard: &Guard| vec![(self.positions[leg].clone(), guard.clone())];
         let half = self.positions.len().div_ceil(2);
         let own = &self.positions[leg % half];
-        let cases = match (&self.pair, leg / half, self.packed(way), way) {
+        match (&self.pair, leg / half, self.packed(way), way) {
             (None, ..) => only(&self.unless_repeated(leg, way)),
             (Some(pair), 0, ..) => only(&pair.wanted),
             (Some(pair), _, false, _) => only(&pair.distinct),
             (Some(pair), _, true, Way::Load) => pair.packed_partners(own, &pair.wanted),
             (Some(pair), _, true, Way::Store) => pair.packed_partners(own, &pair.distinct),
-        };
+        }
+    }
+
+    fn transfers(&self, code: &mut Code, leg: usize, way: Way, z: &Complex) -> Vec<Transfer> {
         let transfers =
             |(position, guard)| self.frame.transfers(code, self.number, way, (&position, guard), z);
-        cases.into_iter().flat_map(transfers).collect()
+        self.places(leg, way).into_iter().flat_map(transfers).collect()
     }
 }

@@ -6,7 +6,7 @@ use crate::codegen::math::{ExponentDigit, Twiddles, butterfly};
 use crate::codegen::memory::{DcSlot, Loads, Position, global, perform};
 use crate::codegen::program::Number;
 use crate::envelope::Mapping;
-use crate::problem::Kind;
+use crate::problem::{Kind, Layout};
 use crate::schedule::{Access, Linear, Place, RadixStep, RootSource, Step, Way, leg_steps};
 use crate::tables::Table;
 
@@ -24,6 +24,9 @@ fn twiddles(
 impl Butterfly<'_> {
     pub fn compute(&mut self, code: &mut Code) {
         let pass = self.frame.pass;
+        if self.number == 0 {
+            self.weigh(code, Way::Load);
+        }
         // Conjugating both ends turns the forward transform into the backward one.
         let either_way = code.problem.kind == Kind::Complex;
         if self.number == 0 && pass.ends.load.outermost && either_way {
@@ -41,6 +44,9 @@ impl Butterfly<'_> {
             }
         }
         self.stage.steps.iter().for_each(|step| self.apply(code, step));
+        if self.number + 1 == pass.stages.len() {
+            self.weigh(code, Way::Store);
+        }
         let scales =
             (self.number + 1 == pass.stages.len() && pass.ends.store.outermost).then(|| {
                 let scale = Real::from(code.number(Number::Scale));
@@ -65,6 +71,10 @@ impl Butterfly<'_> {
                 let pair = self.pair.as_ref().expect("a stage that unpacks has pairs");
                 let fastest = self.fastest_dim();
                 pair.apply(code, unpack, &mut self.values, fastest, &self.frame.site.tile);
+            }
+            Step::Multiply { by, .. } if by.layout == Layout::Real => {
+                let place = |position: &Position| vec![(position.clone(), Guard::default())];
+                self.times_reals(code, by, self.positions.iter().map(place).collect());
             }
             Step::Multiply { by, conjugate } => self.multiply(code, by, *conjugate),
             Step::HermitianWeights { frequency, nyquist, .. } => {

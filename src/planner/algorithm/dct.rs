@@ -18,9 +18,8 @@
 use super::{real_even, real_odd};
 use crate::planner::axis::{AxisTransform, Domain, Signal};
 use crate::planner::factoring::LARGEST_RADIX;
-use crate::planner::logical::LogicalPass;
 use crate::problem::{Direction, Trig};
-use crate::schedule::{Dim, Linear, RealLine, RealMap, Step, Term};
+use crate::schedule::RealMap;
 use crate::tables::Table;
 
 impl Domain {
@@ -86,21 +85,4 @@ pub fn axis_transform(kind: Trig, n: u64) -> AxisTransform {
             doubled(n, evens_then_odds(!sine).with_phases(2 * n, 0, 1), cosines)
         }
     }
-}
-
-/// Makes `pass` take over `next`, which transforms the whole of `axis`. The two pair different
-/// elements into points, so the data goes from one to the other through an exchange of reals.
-pub fn append(pass: &mut LogicalPass, mut next: LogicalPass, axis: usize) {
-    let leaving = pass.ends.store.iter_mut().find(|term| term.encoding.has_real_elements());
-    let leaving = leaving.expect("a cosine or sine transform stores reals");
-    let [written, read] =
-        [&*leaving, &next.ends.load[axis]].map(|term| RealLine::new(term, &next.dims));
-    let whole = |line: &RealLine| Term::plain(Linear::of(line.dim), line.term.elements);
-    *leaving = whole(&written);
-    pass.ends.load[axis] = whole(&read);
-    pass.ends.store[axis] = next.ends.store.swap_remove(axis);
-    pass.dims[axis] = Dim::UNUSED;
-    pass.dims[read.dim] = Dim::owned(read.term.elements);
-    pass.steps.extend([Step::WriteReals(written).into(), Step::ReadReals(read).into()]);
-    pass.steps.extend(next.steps);
 }

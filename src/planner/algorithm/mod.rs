@@ -3,6 +3,7 @@
 //! From the outside in, `convolution` is two transforms, `row_column` makes a transform of its
 //! axes, `dct`, `real_even` and `real_odd` reduce an axis to a complex DFT, `cooley_tukey` and
 //! `johnson_burrus` spread that over passes, and `rader` and `bluestein` deal with large primes.
+//! `regroup` joins transforms that make their points of different reals.
 
 mod bluestein;
 mod convolution;
@@ -14,6 +15,7 @@ pub mod one_axis;
 mod rader;
 mod real_even;
 mod real_odd;
+mod regroup;
 mod row_column;
 
 pub use row_column::axes_of_dims;
@@ -22,7 +24,7 @@ use super::axis::AxisTransform;
 use super::factoring::{Factoring, Sorting};
 use super::logical::{LogicalPass, adjoint};
 use crate::problem::{Kind, Problem};
-use crate::schedule::Way;
+use crate::schedule::{Ends, Way};
 
 /// The axes that a decomposition of `problem` has a factoring for, in its order.
 pub fn axis_transforms(problem: &Problem) -> Vec<AxisTransform> {
@@ -41,12 +43,20 @@ pub fn passes(
         let axes = row_column::axis_transforms(problem, time);
         row_column::passes(problem, &axes, factorings, batch, sorting)
     };
-    match problem.kind {
-        Kind::Complex | Kind::RealToHermitian | Kind::Trig(_) => forward(Way::Load),
+    let mut passes = match &problem.kind {
+        Kind::Complex | Kind::RealToHermitian | Kind::RealToReal => forward(Way::Load),
         Kind::HermitianToReal => adjoint(forward(Way::Store)),
-        Kind::Convolution { correlate } => {
-            let (of_input, of_output) = (forward(Way::Load), forward(Way::Store));
-            convolution::passes(of_input, of_output, problem.axes.len(), correlate)
+        Kind::Convolution { correlate, spectrum } => {
+            convolution::passes(problem, Ends::from_fn(forward), spectrum, *correlate)
+        }
+    };
+    if problem.has_trig_axes() && problem.has_real_signal() {
+        if problem.input.callback.is_some() && problem.kind != Kind::HermitianToReal {
+            regroup::at_start(&mut passes, regroup::store_once);
+        }
+        if problem.output.callback.is_some() && problem.kind != Kind::RealToHermitian {
+            regroup::store_once(&mut passes);
         }
     }
+    passes
 }

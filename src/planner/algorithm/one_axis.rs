@@ -78,7 +78,7 @@ pub fn admits(axis: &AxisTransform, factoring: &Factoring, next: &Factoring) -> 
 /// Whether its frequencies can be left unsorted for some later pass.
 pub fn may_sort_late(axis: &AxisTransform, factoring: &Factoring) -> bool {
     axis.signal == Signal::Complex
-        && axis.frequency.len == axis.n
+        && axis.frequency == Domain::complex(axis.n)
         && matches!(factoring.algorithm, Algorithm::CooleyTukey { .. })
         && !stays_in_place(factoring)
 }
@@ -115,19 +115,21 @@ pub fn passes(
 /// Makes the first pass load the time domain, and the last store the frequency domain.
 fn add_domains(axis: &AxisTransform, passes: &mut [AxisPass]) {
     let fit = |term: &mut Term, domain: &Domain| {
-        (term.len, term.elements) = (domain.len, domain.elements);
+        (term.len, term.elements, term.along.band) = (domain.len, domain.elements, domain.band);
         if domain.is_real() {
             term.encoding = Encoding::Reals(domain.maps.clone());
         }
         domain.phase_factors.clone().map(|table| LogicalStep::multiply(table, term.index.clone()))
     };
-    // Points do not lie where their reals do. That matters once a tile has only part of a line.
+    // Points do not lie where their reals or their band's entries do. That matters once a tile has
+    // only part of a line.
     let several = passes.len() > 1;
     let first = &mut passes[0];
     first.steps.splice(..0, fit(&mut first.ends.load, &axis.time));
     first.moves |= several && axis.time.is_real() && !first.ends.store.encoding.is_halfcomplex();
+    first.moves |= several && axis.time.band.is_some();
     let last = &mut passes[passes.len() - 1];
     last.steps.extend(fit(&mut last.ends.store, &axis.frequency));
     last.steps.extend(axis.doubled.then(|| Step::Double.into()));
-    last.moves |= several && axis.frequency.is_real();
+    last.moves |= several && (axis.frequency.is_real() || axis.frequency.band.is_some());
 }

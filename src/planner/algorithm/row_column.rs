@@ -6,43 +6,56 @@
 //! transforming the columns gives (10, -2) and (-4, 0).
 //!
 //! It applies to every problem. The last pass of one axis and the first of the next can be one
-//! pass, if a tile has room for both. A real transform begins with the axis that it halves.
+//! pass, if a tile has room for both. Cosine and sine axes come first, since they keep real data
+//! real, and then the axis that a real transform halves.
 
 use super::digits::Digits;
-use super::{cooley_tukey, dct, one_axis, real_even, real_odd};
-use crate::planner::axis::{AxisTransform, Domain, Signal};
+use super::{cooley_tukey, dct, one_axis, real_even, real_odd, regroup};
+use crate::planner::axis::{AxisTransform, Domain, Held, Signal};
+use crate::planner::data_axes::{DataAxis, data_axes};
 use crate::planner::factoring::{Factoring, Sorting};
 use crate::planner::logical::{LogicalPass, adjoint};
-use crate::problem::{Axis, Direction, Kind, Layout, Problem};
-use crate::schedule::{Dim, RealMap, Way};
+use crate::problem::{Axis, Direction, Kind, Problem};
+use crate::schedule::{Dim, Ends, RealMap, Way};
 
-/// The axes in the order in which they are transformed forward. Their time domain is the side
-/// that is loaded or stored, as `time` says; a convolution has both.
-pub fn axis_transforms(problem: &Problem, time: Way) -> Vec<AxisTransform> {
-    let time_side = if time == Way::Store { &problem.output } else { &problem.input };
-    let halved = time_side.layout == Layout::Real && !matches!(problem.kind, Kind::Trig(_));
-    let transform = |(index, &Axis { n, in_len, out_len, .. }): (usize, &Axis)| {
-        let real = halved && index == 0;
-        let (time_len, other_len) =
-            if time == Way::Store { (out_len, in_len) } else { (in_len, out_len) };
-        let frequency = Domain::complex(match problem.kind {
-            Kind::Convolution { .. } if real => n / 2 + 1,
-            Kind::Convolution { .. } => n,
-            _ => other_len,
-        });
-        let reals = || Domain::real(time_len, vec![RealMap::EACH], time_len);
-        let transform = match &problem.kind {
-            Kind::Trig(kinds) => dct::axis_transform(kinds[index], n),
-            _ if real && real_even::applies(n) => real_even::axis_transform(n, reals(), frequency),
-            _ if real => real_odd::axis_transform(n, reals(), frequency),
-            _ => AxisTransform::new(n, Signal::Complex, Domain::complex(time_len), frequency),
-        };
-        AxisTransform { axis: index, ..transform }
+fn axis_transform(problem: &Problem, axis: usize, time: Way) -> AxisTransform {
+    let Axis { n, in_len, out_len, trig, .. } = problem.axes[axis];
+    let halved = problem.halved_axis() == Some(axis);
+    let sides = Ends {
+        load: Held { elements: in_len, band: problem.input.along(axis).band },
+        store: Held { elements: out_len, band: problem.output.along(axis).band },
     };
-    let mut axes: Vec<AxisTransform> = problem.axes.iter().enumerate().map(transform).collect();
-    let free = usize::from(halved).min(axes.len());
-    axes[free..].sort_by_key(|transform| problem.axes[transform.axis].in_stride);
-    axes
+    let spectrum = match problem.kind {
+        Kind::Convolution { .. } => {
+            Held { elements: if halved { n / 2 + 1 } else { n }, band: None }
+        }
+        _ => sides[time.other()],
+    };
+    let (signal, frequency) = (sides[time], Domain::complex(spectrum.end()));
+    let reals = || Domain::real(signal.end(), vec![RealMap::EACH], signal.elements);
+    let transform = match (trig, time) {
+        (Some(kind), Way::Load) => dct::axis_transform(kind, n),
+        // These passes will be turned into their adjoints, and must then make the inverse kind.
+        (Some(kind), Way::Store) => {
+            let inverse = dct::axis_transform(kind.inverse(), n);
+            AxisTransform { direction: inverse.direction.reversed(), ..inverse }
+        }
+        _ if halved && real_even::applies(n) => real_even::axis_transform(n, reals(), frequency),
+        _ if halved => real_odd::axis_transform(n, reals(), frequency),
+        _ => AxisTransform::new(n, Signal::Complex, Domain::complex(signal.end()), frequency),
+    };
+    AxisTransform { axis, ..transform.holding(Ends { load: signal, store: spectrum }) }
+}
+
+/// The axes in the order in which they are transformed forward. The signal is on the side that is
+/// loaded or stored, as `time` says; a convolution has it on both.
+pub fn axis_transforms(problem: &Problem, time: Way) -> Vec<AxisTransform> {
+    let mut order: Vec<usize> = (0..problem.axes.len()).collect();
+    order.sort_by_key(|&axis| {
+        let Axis { trig, in_stride, .. } = problem.axes[axis];
+        (trig.is_none(), problem.halved_axis() != Some(axis), in_stride)
+    });
+    order.into_iter().map(|axis| axis_transform(problem, axis, time)).collect()
 }
 
 /// As `Schedule::axes`.
@@ -51,34 +64,37 @@ pub fn axes_of_dims(
     axes: &[AxisTransform],
     factorings: &[Factoring],
 ) -> Vec<Option<usize>> {
-    let whole = (0..axes.len()).map(Some).chain(problem.batch_axes().map(|_| None));
+    let whole = (0..data_axes(problem).len()).map(|axis| (axis < axes.len()).then_some(axis));
     let digits = |(transform, factoring): (&AxisTransform, &Factoring)| {
         vec![Some(transform.axis); factoring.factors.len() + Digits::SPARE_DIMS]
     };
     whole.chain(axes.iter().zip(factorings).flat_map(digits)).collect()
 }
 
-/// The forward transform of `batch` transforms.
-pub fn passes(
-    problem: &Problem,
-    axes: &[AxisTransform],
-    factorings: &[Factoring],
-    batch: u64,
-    sorting: Sorting,
-) -> Vec<LogicalPass> {
-    let mut lens = vec![0; axes.len()];
-    axes.iter().for_each(|transform| lens[transform.axis] = transform.time.elements);
-    lens.extend(problem.repeats.iter().map(|repeat| repeat.n).chain([batch]));
-    let (mut base, dim_count) = (lens.len(), axes_of_dims(problem, axes, factorings).len());
-    let (mut passes, mut unsorted) = (Vec::<LogicalPass>::new(), Vec::new());
-    for (transform, factoring) in axes.iter().zip(factorings) {
-        let (axis, digits) = (transform.axis, Digits { factors: &factoring.factors, base });
+/// The passes so far, and the data as they leave it.
+struct Progress<'a> {
+    passes: Vec<LogicalPass>,
+    /// Along each of `data_axes`.
+    lens: Vec<u64>,
+    /// The first dim of the next axis's digits, and the number of all dims.
+    base: usize,
+    dim_count: usize,
+    /// Axes whose frequencies are not in order yet.
+    unsorted: Vec<(Digits<'a>, usize)>,
+}
+
+impl<'a> Progress<'a> {
+    fn add(&mut self, transform: &AxisTransform, factoring: &'a Factoring, sorting: Sorting) {
+        let (axis, base) = (transform.axis, self.base);
+        let digits = Digits { factors: &factoring.factors, base };
         let sorting =
             if one_axis::may_sort_late(transform, factoring) { sorting } else { Sorting::Early };
-        let mut shared = passes.pop_if(|_| factoring.shares_pass && !transform.is_trig());
+        let regroups = factoring.shares_pass && transform.start().is_real();
+        let mut shared = self.passes.pop_if(|_| factoring.shares_pass && !regroups);
         let mut own = Vec::new();
         for share in one_axis::passes(transform, factoring, digits, sorting) {
-            let mut pass = shared.take().unwrap_or_else(|| LogicalPass::copy(&lens, dim_count));
+            let mut pass =
+                shared.take().unwrap_or_else(|| LogicalPass::copy(&self.lens, self.dim_count));
             pass.dims[axis] = Dim::UNUSED;
             pass.dims[base..][..share.dims.len()].copy_from_slice(&share.dims);
             pass.steps.extend(share.steps);
@@ -89,14 +105,42 @@ pub fn passes(
         if transform.direction == Direction::Backward {
             own = adjoint(own);
         }
-        match passes.last_mut().filter(|_| factoring.shares_pass && transform.is_trig()) {
-            Some(last) => dct::append(last, own.remove(0), axis),
-            None => passes.extend(own),
+        if let Some(last) = self.passes.last_mut().filter(|_| regroups) {
+            regroup::append(last, own.remove(0), axis);
         }
-        lens[axis] = transform.frequency.elements;
-        base += digits.count() + Digits::SPARE_DIMS;
-        unsorted.extend((sorting == Sorting::Late).then_some((digits, axis)));
+        self.passes.extend(own);
+        self.lens[axis] = transform.end().elements;
+        self.base += digits.count() + Digits::SPARE_DIMS;
+        self.unsorted.extend((sorting == Sorting::Late).then_some((digits, axis)));
     }
+}
+
+/// The forward transform of `batch` transforms.
+pub fn passes(
+    problem: &Problem,
+    axes: &[AxisTransform],
+    factorings: &[Factoring],
+    batch: u64,
+    sorting: Sorting,
+) -> Vec<LogicalPass> {
+    let parts = data_axes(problem).iter().position(|&axis| axis == DataAxis::Parts);
+    let mut lens = vec![0; axes.len()];
+    axes.iter().for_each(|transform| lens[transform.axis] = transform.start().elements);
+    lens.extend(
+        problem.repeats.iter().map(|repeat| repeat.n).chain(parts.map(|_| 2)).chain([batch]),
+    );
+    let (base, dim_count) = (lens.len(), axes_of_dims(problem, axes, factorings).len());
+    let mut progress = Progress { passes: Vec::new(), lens, base, dim_count, unsorted: Vec::new() };
+    let trig_axes = axes.iter().filter(|transform| transform.is_trig()).count();
+    for (count, (transform, factoring)) in (1..).zip(axes.iter().zip(factorings)) {
+        progress.add(transform, factoring, sorting);
+        if let Some(parts) = parts.filter(|_| count == trig_axes) {
+            regroup::join_parts(&mut progress.passes, parts);
+            regroup::at_start(&mut progress.passes, |first| regroup::join_parts(first, parts));
+            progress.lens[parts] = 1;
+        }
+    }
+    let Progress { mut passes, lens, unsorted, .. } = progress;
     let Some(last) = passes.last_mut() else { return vec![LogicalPass::copy(&lens, dim_count)] };
     unsorted.into_iter().for_each(|(digits, axis)| cooley_tukey::sort(digits, axis, last));
     passes

@@ -23,7 +23,7 @@
 use num_integer::Integer;
 
 use crate::envelope::CacheLine;
-use crate::problem::{Kind, Layout, Precision, Problem};
+use crate::problem::{Along, Layout, Precision, Problem};
 use crate::schedule::{
     Access, Alignment, CyclicShift, EarlyStart, ExchangeForm, GpuLaunch, Misalignment, Pass, Place,
     Role, Step, StepKind, Term, Way,
@@ -148,7 +148,8 @@ fn pair_by_parity(store: &mut Access, problem: &Problem) -> Option<u64> {
     let mut others = batch.chain(others.iter().map(|axis| (axis.n, axis.out_stride)));
     let applies = others.all(|(n, stride)| n == 1 || stride % 2 == 0)
         && problem.output.callback.is_none()
-        && !matches!(problem.kind, Kind::Trig(_));
+        && !problem.has_trig_axes()
+        && problem.output.along(0) == Along::default();
     let mut terms = store.terms.iter_mut();
     let term = terms.find(|term| applies && term.encoding.is_pairs() && term.stride == 1)?;
     term.len = (term.elements / 2 + 1).min(first.n / 2);

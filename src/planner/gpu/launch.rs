@@ -27,7 +27,8 @@ pub fn cost(passes: &[&Profile], occupancy: Occupancy, pieces: Option<Pieces>, g
 /// Computing roots spares a buffer argument, which pays only if the host is what takes the time.
 fn root_source(passes: &[&GpuCandidate], cycles: f64, gpu: &Gpu) -> RootSource {
     let mut multipliers = passes.iter().flat_map(|candidate| candidate.pass.multipliers());
-    let only_roots = multipliers.all(|by| by.place == Place::Spectrum || by.is_phase_factors());
+    let only_roots =
+        multipliers.all(|by| matches!(by.place, Place::Operand(_)) || by.is_phase_factors());
     // The saving is known only of NVIDIA's driver, and Intel's CPU compiler gets such roots wrong
     // across a barrier. Most GPUs have little arithmetic to spare in double precision.
     let able = gpu.caps_registers && gpu.precision == Precision::Single;

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use crate::envelope::CacheLine;
+use crate::planner::data_axes::{DataAxis, data_axes};
 use crate::planner::logical::{LogicalPass, LogicalStep};
 use crate::planner::recipe::Pitch;
 use crate::problem::{CallbackScope, Kind, Layout, Placement, Problem, Side, Storage};
-use crate::schedule::{Access, Dim, Ends, Place, Role, Term, Way};
+use crate::schedule::{Access, Dim, Encoding, Ends, Linear, Place, Role, Term, Way};
 
 /// Scratch stops growing with the batch here.
 pub const MOST_SLICED_SCRATCH: u64 = 256 << 20;
@@ -65,7 +66,10 @@ fn stays(path: &[Spot]) -> Vec<Range<usize>> {
 /// The range of a term's lowest digit, if it has several and ends with a whole row of that one.
 fn row_of(term: &Term) -> Option<u64> {
     let weights = term.index.0.iter().map(|&(_, weight)| weight).filter(|&weight| weight > 1);
-    let row = weights.clone().min().filter(|_| !term.is_half_spectrum())?;
+    let row = weights
+        .clone()
+        .min()
+        .filter(|_| term.encoding == Encoding::Points && term.along.band.is_none())?;
     weights.chain([term.len]).all(|count| count.is_multiple_of(row)).then_some(row)
 }
 
@@ -87,8 +91,10 @@ impl<'a> Assigner<'a> {
         let lens = passes[0].ends.load.iter().map(|term| term.elements).collect();
         let mut resting = vec![Resting { lens, real: problem.input.layout == Layout::Real }];
         for pass in &passes {
-            let real = pass.ends.store.iter().any(|term| term.encoding.has_real_elements())
-                || pass.steps.is_empty() && problem.output.layout == Layout::Real;
+            let encoded =
+                pass.ends.map(|end| end.iter().any(|term| term.encoding.has_real_elements()));
+            let copies = pass.steps.is_empty() && !encoded.load;
+            let real = encoded.store || copies && resting[resting.len() - 1].real;
             resting.push(Resting { lens: pass.stored_lens(), real });
         }
         Self { problem, passes, resting }
@@ -103,7 +109,31 @@ impl<'a> Assigner<'a> {
         let axes = problem.axes.iter().map(|axis| (axis.in_stride, axis.out_stride));
         let repeats = problem.repeats.iter().chain([&problem.batch]);
         let strides = axes.chain(repeats.map(|repeat| (repeat.in_stride, repeat.out_stride)));
-        strides.map(|(input, output)| if spot == Spot::Input { input } else { output }).collect()
+        let mut own =
+            strides.map(|(input, output)| if spot == Spot::Input { input } else { output });
+        let stride = |axis| if axis == DataAxis::Parts { Some(0) } else { own.next() };
+        data_axes(problem).into_iter().filter_map(stride).collect()
+    }
+
+    /// The access to one of the caller's sides.
+    fn callers(&self, spot: Spot, mut terms: Vec<Term>, outermost: bool) -> Access {
+        let (side, axes) = (self.side(spot), data_axes(self.problem));
+        for ((term, stride), &axis) in terms.iter_mut().zip(self.side_strides(spot)).zip(&axes) {
+            term.stride = stride;
+            if let DataAxis::Callers(axis) = axis {
+                let along = side.along(axis);
+                term.along.reversed = along.reversed;
+                term.along.weights = along.weights.filter(|_| outermost);
+            }
+        }
+        // Slices go along some axes one entry at a time. An offset picks each entry's weight.
+        let sliced = (0..side.along.len()).filter(|&axis| !axes.contains(&DataAxis::Callers(axis)));
+        for along in sliced.map(|axis| side.along(axis)).filter(|along| along.weights.is_some()) {
+            terms.extend(outermost.then(|| Term { along, ..Term::plain(Linear::default(), 1) }));
+        }
+        let place = if spot == Spot::Input { Place::Input } else { Place::Output };
+        let (layout, storage) = (side.layout, side.storage);
+        Access { layout, storage, outermost, ..Access::interleaved(place, terms) }
     }
 
     fn can_hold(&self, spot: Spot, data: &Resting) -> bool {
@@ -119,7 +149,10 @@ impl<'a> Assigner<'a> {
         let shared_callback = problem.placement == Placement::InPlace
             && (problem.input.callback.is_some() || problem.output.callback.is_some());
         let side = self.side(spot);
-        let plain = side.storage == Storage::Native && side.callback.is_none() && !shared_callback;
+        let plain = side.storage == Storage::Native
+            && side.callback.is_none()
+            && side.detector.is_none()
+            && !shared_callback;
         plain && data.real == own.real && data.lens.iter().zip(&own.lens).all(|(a, b)| a <= b)
     }
 
@@ -137,8 +170,9 @@ impl<'a> Assigner<'a> {
                     && problem.input.storage == problem.output.storage
                     && self.side_strides(from) == self.side_strides(to);
                 let owned = |dim: usize| pass.dims[dim].role == Role::Owned;
-                let whole_lines =
-                    problem.axes.is_empty() || pass.ends.load[0].index.dims().all(owned);
+                let whole_lines = problem
+                    .halved_axis()
+                    .is_some_and(|axis| pass.ends.load[axis].index.dims().all(owned));
                 !pass.moves && (alike || whole_lines)
             }
         }
@@ -182,7 +216,10 @@ impl<'a> Assigner<'a> {
         let batch = model.len() - 1;
         let batch_outermost = model[batch] != 1 || self.problem.batch.n == 1;
         let mut order: Vec<usize> = (0..model.len()).collect();
-        order.sort_by_key(|&axis| (axis == batch && batch_outermost, model[axis]));
+        let axes = data_axes(self.problem);
+        order.sort_by_key(|&axis| {
+            (axis == batch && batch_outermost, axes[axis] == DataAxis::Parts, model[axis])
+        });
         (order, batch_outermost)
     }
 
@@ -244,13 +281,7 @@ impl<'a> Assigner<'a> {
         let access = |at: usize, terms: &[Term]| {
             let mut terms = terms.to_vec();
             let Spot::Scratch(region) = path[at] else {
-                let side = self.side(path[at]);
-                let strides = self.side_strides(path[at]);
-                terms.iter_mut().zip(strides).for_each(|(term, stride)| term.stride = stride);
-                let place = if path[at] == Spot::Input { Place::Input } else { Place::Output };
-                let outermost = at == 0 || at + 1 == path.len();
-                let (layout, storage) = (side.layout, side.storage);
-                return Access { layout, storage, outermost, ..Access::interleaved(place, terms) };
+                return self.callers(path[at], terms, at == 0 || at + 1 == path.len());
             };
             let room = &rooms[at];
             order.iter().fold(1u64, |stride, &axis| {
@@ -277,7 +308,8 @@ impl<'a> Assigner<'a> {
 }
 
 fn crops(problem: &Problem) -> bool {
-    let halved = |index| index == 0 && problem.kind == Kind::RealToHermitian;
+    let halved =
+        |index| problem.halved_axis() == Some(index) && problem.kind == Kind::RealToHermitian;
     let mut axes = problem.axes.iter().enumerate();
     axes.any(|(index, axis)| axis.out_len < if halved(index) { axis.n / 2 + 1 } else { axis.n })
 }

@@ -2,6 +2,7 @@
 
 use super::buffers::BufferedPass;
 use crate::planner::logical::LogicalStep;
+use crate::problem::Along;
 use crate::schedule::{Access, Dim, Linear, Role, Step, Term};
 
 /// Gathers the axes that the pass only carries along into one term. A load or store is kept in
@@ -9,7 +10,7 @@ use crate::schedule::{Access, Dim, Linear, Role, Step, Term};
 fn gather_idle_axes(access: &mut Access, dims: &[Dim], bounded: bool) {
     let idle = |term: &Term| {
         let whole = |dim: usize| dims[dim] == Dim::independent(term.len);
-        term.index.lone_dim().is_some_and(whole)
+        term.index.lone_dim().is_some_and(whole) && term.along == Along::default()
     };
     let (gathered, kept): (Vec<Term>, _) = access.terms.drain(..).partition(idle);
     let index = Linear(gathered.iter().map(|term| (term.index.0[0].0, term.stride)).collect());

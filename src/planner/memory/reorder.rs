@@ -10,7 +10,10 @@ use crate::schedule::{Dim, Encoding, Ends, RealLine, RealMap, Step, Term, Way};
 /// Rewrites the two sides of an exchange so that neither skips elements, if `own` takes pairs of
 /// the even samples ascending and then of the odd ones descending. It then lies in that order.
 fn avoid_skipping(own: &mut Term, in_order: &mut Term) {
-    if let &[RealMap { first: 0, step: 4, .. }, _, RealMap { negate, .. }, _] = own.encoding.maps()
+    if let &[RealMap { first: 0, step: 4, .. }, _, RealMap { first, negate, .. }, _] = own.encoding.maps()
+        // The line must be whole, and its entries its positions.
+        && first == 2 * own.elements as i64 - 1
+        && own.along.band.is_none()
     {
         let odd = RealMap::imaginary(own.elements as i64 - 1, -1).negated_if(negate);
         in_order.encoding = Encoding::Reals(vec![RealMap::EACH, odd]);
@@ -26,6 +29,7 @@ fn reorder_end(mut pass: BufferedPass, way: Way) -> Option<BufferedPass> {
         0 => (term.elements / 2, Encoding::Reals(RealMap::PAIRS.into())),
         _ => (term.elements, Encoding::Reals(vec![RealMap::EACH])),
     };
+    term.along.band = None;
     let mut in_order = RealLine { dim, points: term.len, term: term.clone() };
     avoid_skipping(&mut own.term, &mut in_order.term);
     let exchange = |from, to| [Step::WriteReals(from).into(), Step::ReadReals(to).into()];

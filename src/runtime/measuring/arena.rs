@@ -4,15 +4,16 @@ use std::ptr::null_mut;
 
 use opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
-use super::synthetic::{Noise, Synthesiser};
+use super::synthetic::{HalvedAxis, Noise, Synthesiser};
 use crate::error::{Error, Result};
 use crate::opencl::Buffer;
 use crate::problem::{
-    Kind, Layout, Placement, Precision, Problem, Run, Side, Sides, Storage, reach,
+    Detector, Footprint, Kind, Layout, Operand, Placement, Precision, Problem, Run, Side, Sides,
+    Storage,
 };
 use crate::runtime::baked::Baked;
 use crate::runtime::objects::PrivateQueue;
-use crate::runtime::request::Request;
+use crate::runtime::request::{OperandBuffer, Request};
 use crate::runtime::target::Target;
 
 /// The caller's own data is as large as ours, and is probably on the device already.
@@ -25,46 +26,53 @@ pub(super) const MOST_STEPS: u64 = 64;
 pub(super) struct Sizes {
     /// Of each plane.
     planes: Sides<u64>,
-    spectrum: u64,
+    footprints: Sides<Footprint>,
+    /// The byte at which both sides start, which leaves room below for negative strides.
+    start: u64,
     /// What is left for scratch.
     pub spare: u64,
 }
 
-fn plane_count(side: &Side) -> usize {
-    if side.layout == Layout::Planar { 2 } else { 1 }
+fn scalars_per_element(layout: Layout) -> u64 {
+    if layout == Layout::Interleaved { 2 } else { 1 }
 }
 
-/// The entries in a row of a real convolution's spectrum.
-fn hermitian_row(problem: &Problem) -> Option<u64> {
-    (problem.input.layout == Layout::Real).then(|| problem.axes[0].n / 2 + 1)
+/// Of a real convolution's spectrum.
+fn halved_axis(problem: &Problem) -> Option<HalvedAxis> {
+    let (axis, entry_scalars) =
+        (problem.halved_axis()?, scalars_per_element(problem.spectrum()?.layout));
+    let pitch = entry_scalars * problem.axes[..axis].iter().map(|axis| axis.n).product::<u64>();
+    Some(HalvedAxis { run: Run { n: problem.axes[axis].n / 2 + 1, pitch }, entry_scalars })
 }
 
 impl Sizes {
     /// Fails if they are more than the device can spare.
     pub fn of(target: &Target, problem: &Problem) -> Result<Self> {
-        let Problem { precision, kind, axes, input, output, placement, .. } = problem;
-        let bytes = |side: &Side, runs| {
-            let elements = reach(runs).expect("the problem has been checked") + 1;
-            elements * side.bytes_per_element(*precision)
-        };
-        let (input, output) =
-            (bytes(input, problem.input_runs()), bytes(output, problem.output_runs()));
-        let counts = [&problem.input, &problem.output].map(|side| plane_count(side) as u64);
-        let (planes, data) = if *placement == Placement::Apart {
+        let input =
+            Footprint::new(&problem.input, problem.precision, &problem.input_runs(), "input")?;
+        let output =
+            Footprint::new(&problem.output, problem.precision, &problem.output_runs(), "output")?;
+        let footprints = Sides { input, output };
+        let [from, to] = [input, output].map(|own| own.before * own.element_bytes);
+        let start = from.max(to).next_multiple_of(Precision::Double.complex_bytes());
+        let counts = [input, output].map(|own| own.buffers as u64);
+        let [input, output] = [input, output].map(|own| start + own.elements * own.element_bytes);
+        let (planes, data) = if problem.placement == Placement::Apart {
             (Sides { input, output }, counts[0] * input + counts[1] * output)
         } else {
             let both = input.max(output);
             (Sides { input: both, output: both }, counts[0].max(counts[1]) * both)
         };
-        let mut spectrum = 0;
-        if matches!(kind, Kind::Convolution { .. }) {
-            let mut lengths: Vec<u64> = axes.iter().map(|axis| axis.n).collect();
-            hermitian_row(problem).inspect(|&row| lengths[0] = row);
-            spectrum = lengths.iter().product::<u64>() * precision.complex_bytes();
-        }
-        let spare = (target.facts.memory_bytes / SHARE_OF_MEMORY).checked_sub(data + spectrum);
-        let fits = input.max(output).max(spectrum) <= target.facts.max_buffer_bytes;
-        Ok(Self { planes, spectrum, spare: spare.filter(|_| fits).ok_or_else(short_of_memory)? })
+        let operands: u64 =
+            problem.operands().iter().map(|own| own.entries * own.entry_bytes).sum();
+        let spare = (target.facts.memory_bytes / SHARE_OF_MEMORY).checked_sub(data + operands);
+        let fits = input.max(output).max(operands) <= target.facts.max_buffer_bytes;
+        Ok(Self {
+            planes,
+            footprints,
+            start,
+            spare: spare.filter(|_| fits).ok_or_else(short_of_memory)?,
+        })
     }
 }
 
@@ -79,6 +87,9 @@ pub(super) fn short_of_memory() -> Error {
 struct Planes {
     buffers: Vec<Buffer>,
     bytes: u64,
+    /// In elements: where the side starts, and the lowest that it reaches.
+    offset: u64,
+    lowest: u64,
     synthesiser: Synthesiser,
 }
 
@@ -87,12 +98,7 @@ impl Planes {
         self.buffers.iter().zip(first_seed..).try_for_each(|(buffer, seed)| {
             // SAFETY: the buffers were made with this size.
             unsafe {
-                self.synthesiser.fill(
-                    queue,
-                    buffer,
-                    self.bytes,
-                    Noise { seed, hermitian_row: None },
-                )
+                self.synthesiser.fill(queue, buffer, self.bytes, Noise { seed, halved: None })
             }
         })
     }
@@ -102,7 +108,7 @@ pub(super) struct Arena<'a> {
     problem: &'a Problem,
     queue: PrivateQueue,
     sides: Sides<Planes>,
-    spectrum: Option<Buffer>,
+    operands: Vec<OperandBuffer>,
     scratch: Option<Buffer>,
     /// Transforms since the input was filled.
     steps: u64,
@@ -112,29 +118,41 @@ impl<'a> Arena<'a> {
     pub fn new(target: &Target, problem: &'a Problem, scratch_bytes: u64) -> Result<Self> {
         let (Target { context, device, facts, .. }, precision) = (target, problem.precision);
         let (sizes, queue) = (Sizes::of(target, problem)?, PrivateQueue::new(context, device)?);
-        let planes = |side: &Side, bytes, shared: &[Buffer]| -> Result<Planes> {
+        let planes = |side: &Side,
+                      footprint: Footprint,
+                      bytes,
+                      shared: &[Buffer]|
+         -> Result<Planes> {
             let buffer = |plane| {
                 shared.get(plane).cloned().map_or_else(|| Buffer::new(context, facts, bytes), Ok)
             };
-            let buffers = (0..plane_count(side)).map(buffer).collect::<Result<_>>()?;
-            Ok(Planes {
-                buffers,
-                bytes,
-                synthesiser: Synthesiser::new(target, precision, side.storage)?,
-            })
+            let buffers = (0..footprint.buffers).map(buffer).collect::<Result<_>>()?;
+            let (offset, synthesiser) = (
+                sizes.start / footprint.element_bytes,
+                Synthesiser::new(target, precision, side.storage)?,
+            );
+            Ok(Planes { buffers, bytes, offset, lowest: offset - footprint.before, synthesiser })
         };
-        let input = planes(&problem.input, sizes.planes.input, &[])?;
+        let input = planes(&problem.input, sizes.footprints.input, sizes.planes.input, &[])?;
         let shared = if problem.placement == Placement::Apart { &[][..] } else { &input.buffers };
-        let output = planes(&problem.output, sizes.planes.output, shared)?;
-        let optional = |bytes| (bytes > 0).then(|| Buffer::new(context, facts, bytes)).transpose();
-        let (spectrum, scratch) = (optional(sizes.spectrum)?, optional(scratch_bytes)?);
-        let mut arena =
-            Self { problem, queue, sides: Sides { input, output }, spectrum, scratch, steps: 0 };
-        if let Some(spectrum) = &arena.spectrum {
-            let noise = Noise { seed: 4, hermitian_row: hermitian_row(problem) };
-            let native = Synthesiser::new(target, precision, Storage::Native)?;
+        let output = planes(&problem.output, sizes.footprints.output, sizes.planes.output, shared)?;
+        let scratch =
+            (scratch_bytes > 0).then(|| Buffer::new(context, facts, scratch_bytes)).transpose()?;
+        let (sides, operands) = (Sides { input, output }, Vec::new());
+        let mut arena = Self { problem, queue, sides, operands, scratch, steps: 0 };
+        for (size, seed) in problem.operands().into_iter().zip(4..) {
+            let (operand, bytes) = (size.operand, size.entries * size.entry_bytes);
+            let noise = Noise {
+                seed,
+                halved: halved_axis(problem).filter(|_| operand == Operand::Spectrum),
+            };
+            let (buffer, native) = (
+                Buffer::new(context, facts, bytes)?,
+                Synthesiser::new(target, precision, Storage::Native)?,
+            );
             // SAFETY: it was made with this size.
-            unsafe { native.fill(&arena.queue, spectrum, sizes.spectrum, noise) }?;
+            unsafe { native.fill(&arena.queue, &buffer, bytes, noise) }?;
+            arena.operands.push(OperandBuffer { operand, buffer, offset: 0 });
         }
         arena.renew()?;
         Ok(arena)
@@ -159,13 +177,10 @@ impl<'a> Arena<'a> {
 
     /// The scale that about keeps the data's size.
     fn scale(&self) -> f64 {
-        let lengths = self.problem.axes.iter().map(|axis| axis.n as f64);
-        let gain: f64 = match self.problem.kind {
-            Kind::Trig(_) => lengths.map(|n| (2.0 * n).sqrt()).product(),
-            Kind::Convolution { .. } => lengths.product(),
-            _ => lengths.map(f64::sqrt).product(),
-        };
-        gain.recip()
+        let periods =
+            self.problem.axes.iter().map(|own| own.trig.map_or(own.n, |kind| kind.period(own.n)));
+        let power = if matches!(self.problem.kind, Kind::Convolution { .. }) { -1.0 } else { -0.5 };
+        periods.map(|period| (period as f64).powf(power)).product()
     }
 
     /// Transforms so many times in a row, and waits.
@@ -179,7 +194,9 @@ impl<'a> Arena<'a> {
             input: pair(&self.sides.input),
             output: pair(&self.sides.output),
             scratch: raw(self.scratch.as_ref()),
-            spectrum: raw(self.spectrum.as_ref()),
+            operands: &self.operands,
+            input_offset: self.sides.input.offset,
+            output_offset: self.sides.output.offset,
             scale: self.scale(),
             ..Request::new(self.queue.info(), null_mut(), null_mut())
         };
@@ -197,7 +214,7 @@ impl<'a> Arena<'a> {
         // SAFETY: by this function's contract.
         unsafe { self.run(baked, 1) }?;
         let Problem { output, precision, .. } = self.problem;
-        let width = if output.layout == Layout::Interleaved { 2 } else { 1 };
+        let width = scalars_per_element(output.layout);
         let elements = self
             .problem
             .output_runs()
@@ -205,15 +222,24 @@ impl<'a> Arena<'a> {
             .map(|run| Run { pitch: width * run.pitch, ..run });
         let mut runs: Vec<Run> = [Run { n: width, pitch: 1 }].into_iter().chain(elements).collect();
         runs.sort_by_key(|run| run.pitch);
-        let (Planes { buffers, synthesiser, .. }, mut sums) = (&self.sides.output, Vec::new());
+        let (Planes { buffers, synthesiser, lowest, .. }, mut sums) =
+            (&self.sides.output, Vec::new());
         for buffer in buffers {
             // SAFETY: the buffers were sized for these runs.
-            sums.extend(unsafe { synthesiser.fingerprint(&self.queue, buffer, &runs) }?);
+            sums.extend(unsafe {
+                synthesiser.fingerprint(&self.queue, buffer, width * lowest, &runs)
+            }?);
         }
-        let tolerance = match (output.storage, precision) {
+        let rounding: f64 = match (output.storage, precision) {
             (Storage::Half, _) => 2e-3,
-            (Storage::Native, Precision::Single) => 3e-6,
-            (Storage::Native, Precision::Double) => 8e-15,
+            (_, Precision::Single) => 3e-6,
+            (_, Precision::Double) => 8e-15,
+        };
+        let tolerance = match output.detector {
+            None | Some(Detector::Magnitude) => rounding,
+            Some(Detector::Power) => 2.0 * rounding,
+            // A logarithm magnifies the errors of the few results that are near zero.
+            Some(Detector::Decibels) => (1000.0 * rounding).min(3e-3),
         };
         Ok(Fingerprint { sums, tolerance })
     }

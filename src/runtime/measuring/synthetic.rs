@@ -22,8 +22,15 @@ const SCALARS_PER_ITEM: u64 = 128;
 #[derive(Clone, Copy)]
 pub(super) struct Noise {
     pub seed: u64,
-    /// If it is to be a Hermitian spectrum, the entries of one row.
-    pub hermitian_row: Option<u64>,
+    /// If it is to be the spectrum of something real.
+    pub halved: Option<HalvedAxis>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct HalvedAxis {
+    /// In scalars.
+    pub run: Run,
+    pub entry_scalars: u64,
 }
 
 /// The kernels for buffers of one type.
@@ -41,6 +48,7 @@ impl Synthesiser {
         let conversion = match storage {
             Storage::Native => "",
             Storage::Half => " -DHALF",
+            Storage::Int8 | Storage::Uint8 | Storage::Int16 | Storage::Uint16 => " -DINTEGER",
         };
         let options = format!("-w -DREAL={real} -DSTORED={stored}{double}{conversion}");
         let key = ProgramKey { device: target.device.clone(), options, source: SOURCE.into() };
@@ -69,17 +77,19 @@ impl Synthesiser {
     ) -> Result<()> {
         let scalars = bytes / self.storage.scalar_bytes(self.precision);
         let (mut kernel, range) = self.kernel("fill", scalars)?;
-        let row = 2 * noise.hermitian_row.unwrap_or(0);
+        let halved =
+            noise.halved.map_or([0; 4], |own| [own.run.n, own.run.pitch, own.entry_scalars, 0]);
         // SAFETY: the buffer is live, and by this function's contract holds all that is written.
         unsafe {
             kernel.set(0, ArgValue::Buffer(buffer.raw()))?;
-            kernel.set(1, ArgValue::Words([scalars, noise.seed << 44, row, SCALARS_PER_ITEM]))?;
+            kernel.set(1, ArgValue::Words([scalars, noise.seed << 44, SCALARS_PER_ITEM, 0]))?;
+            kernel.set(2, ArgValue::Words(halved))?;
             kernel.launch(queue.info().raw, range, &[], Tracking::Untracked).map(drop)
         }
     }
 
-    /// Sums in which each scalar of `runs` occurs once, and no other. Two arrays' sums differ by
-    /// about the same share as the arrays do.
+    /// Sums in which each scalar of `runs` from `first` on occurs once, and no other. Two arrays'
+    /// sums differ by about the same share as the arrays do.
     ///
     /// # Safety
     /// `buffer` holds those scalars.
@@ -87,6 +97,7 @@ impl Synthesiser {
         &self,
         queue: &PrivateQueue,
         buffer: &Buffer,
+        first: u64,
         runs: &[Run],
     ) -> Result<Vec<f64>> {
         let Target { context, facts, .. } = &self.target;
@@ -99,7 +110,7 @@ impl Synthesiser {
         // SAFETY: the buffers are live, each item has a sum, and this function's contract has the rest.
         unsafe {
             kernel.set(0, ArgValue::Buffer(buffer.raw()))?;
-            kernel.set(1, ArgValue::Words([scalars, runs.len() as u64, 0, 0]))?;
+            kernel.set(1, ArgValue::Words([scalars, runs.len() as u64, first, 0]))?;
             kernel.set(2, ArgValue::Buffer(axes.raw()))?;
             kernel.set(3, ArgValue::Buffer(sums.raw()))?;
             kernel.launch(queue.info().raw, range, &[], Tracking::Untracked)?;

@@ -36,38 +36,41 @@ impl<T: Real> Array<T> {
         Self { shape: self.shape, values }
     }
 
-    /// Pads with zeros, or crops.
-    pub fn resized(mut self, shape: &[usize]) -> Self {
-        for (axis, &len) in shape.iter().enumerate() {
-            if self.shape[axis] != len {
-                self = self.map_lines(axis, len, |line| line);
-            }
-        }
-        self
-    }
-
-    fn complex_from(self, first_axis: usize, backward: bool) -> Self {
-        (first_axis..self.shape.len()).fold(self, |array, axis| {
-            let n = array.shape[axis];
-            let line = Line::new(n);
-            array.map_lines(axis, n, |x| if backward { line.backward(x) } else { line.forward(x) })
+    /// Puts entry `e` along `axis` at `positions[e]` of `len`, and zeros elsewhere.
+    pub fn placed(self, axis: usize, positions: &[usize], len: usize) -> Self {
+        self.map_lines(axis, len, |entries| {
+            let mut line = vec![Complex::zero(); len];
+            positions.iter().zip(entries).for_each(|(&position, value)| line[position] = value);
+            line
         })
     }
 
-    pub fn complex(self, backward: bool) -> Self {
-        self.complex_from(0, backward)
+    /// Keeps only these positions along `axis`.
+    pub fn picked(self, axis: usize, positions: &[usize]) -> Self {
+        self.map_lines(axis, positions.len(), |line| positions.iter().map(|&at| line[at]).collect())
     }
 
-    pub fn real_to_hermitian(self) -> Self {
-        let n = self.shape[0];
-        let line = Line::new(n);
-        self.map_lines(0, n / 2 + 1, |x| line.forward(x)).complex_from(1, false)
+    pub fn weighted(self, axis: usize, weights: &[f64]) -> Self {
+        let weigh = |(value, &weight): (Complex<T>, &f64)| value.scaled(T::of(weight));
+        self.map_lines(axis, weights.len(), |line| {
+            line.into_iter().zip(weights).map(weigh).collect()
+        })
     }
 
-    /// Axis 0 comes last, and ignores the imaginary parts of its DC and Nyquist terms.
-    pub fn hermitian_to_real(self, n: usize) -> Self {
+    pub fn fourier(self, axis: usize, backward: bool) -> Self {
+        let (n, line) = (self.shape[axis], Line::new(self.shape[axis]));
+        self.map_lines(axis, n, |x| if backward { line.backward(x) } else { line.forward(x) })
+    }
+
+    pub fn real_to_hermitian(self, axis: usize) -> Self {
+        let (n, line) = (self.shape[axis], Line::new(self.shape[axis]));
+        self.map_lines(axis, n / 2 + 1, |x| line.forward(x))
+    }
+
+    /// It ignores the imaginary parts of the DC and Nyquist terms.
+    pub fn hermitian_to_real(self, axis: usize, n: usize) -> Self {
         let line = Line::new(n);
-        self.complex_from(1, true).map_lines(0, n, |half| {
+        self.map_lines(axis, n, |half| {
             let mirrored = |k: usize| match k {
                 _ if k == 0 || 2 * k == n => Complex::real(half[k].re),
                 _ if 2 * k < n => half[k],
@@ -82,12 +85,8 @@ impl<T: Real> Array<T> {
         Self { values: product(&self.values, spectrum), shape: self.shape }
     }
 
-    pub fn trig(self, kinds: &[Trig]) -> Self {
-        kinds.iter().enumerate().fold(self, |array, (axis, &kind)| array.trig_along(axis, kind))
-    }
-
     /// All eight are `2 Σ w[j] x[j] cos(π (2j + a)(2k + b) / 4m)`, or the same with a sine.
-    fn trig_along(self, axis: usize, kind: Trig) -> Self {
+    pub fn trig(self, axis: usize, kind: Trig) -> Self {
         let n = self.shape[axis];
         let (sine, a, b, m, halved) = match kind {
             Trig::Dct1 => (false, 0, 0, n - 1, vec![0, n - 1]),
@@ -103,9 +102,17 @@ impl<T: Real> Array<T> {
         let weight = |j| T::of(if halved.contains(&j) { 1.0 } else { 2.0 });
         let before: Vec<_> = (0..n).map(|j| roots.at(2 * j * b).scaled(weight(j))).collect();
         let after: Vec<_> = (0..n).map(|k| roots.at((2 * k + b) * a)).collect();
-        self.map_lines(axis, n, |x| {
+        let of_reals = |x: Vec<T>| -> Vec<T> {
+            if x.iter().all(|x| x.rounded() == 0.0) {
+                return x;
+            }
+            let x: Vec<_> = x.into_iter().map(Complex::real).collect();
             let sums = product(&line.forward(product(&x, &before)), &after);
-            sums.into_iter().map(|sum| Complex::real(if sine { -sum.im } else { sum.re })).collect()
+            sums.into_iter().map(|sum| if sine { -sum.im } else { sum.re }).collect()
+        };
+        self.map_lines(axis, n, |x| {
+            let (re, im) = x.into_iter().map(|z| (z.re, z.im)).unzip();
+            of_reals(re).into_iter().zip(of_reals(im)).map(|(re, im)| Complex { re, im }).collect()
         })
     }
 }

@@ -25,7 +25,7 @@ fn roots_are_right_to_thirty_digits() {
 fn lines_match_direct_sums_far_beyond_double_precision() {
     for n in (1..40).chain([58, 97, 360, 29 * 31]) {
         let (x, roots) = (samples(n), Roots::new(n));
-        for (k, &value) in line_of::<Wide>(&x).complex(false).values.iter().enumerate() {
+        for (k, &value) in line_of::<Wide>(&x).fourier(0, false).values.iter().enumerate() {
             let term = |j: usize| roots.at(j * k).scaled(Wide::of(x[j]));
             let [re, im] = (0..n).fold(value, |rest, j| rest - term(j)).rounded();
             assert!(re.hypot(im) < 1e-27, "length {n}, bin {k}");
@@ -50,7 +50,7 @@ fn cosine_and_sine_transforms_match_their_definitions() {
         Trig::Dst4 => 2.0 * (PI * (j + 0.5) * (k + 0.5) / 7.0).sin(),
     };
     for kind in crate::case::TRIG_KINDS {
-        for (k, value) in line_of::<f64>(&x).trig(&[kind]).values.iter().enumerate() {
+        for (k, value) in line_of::<f64>(&x).trig(0, kind).values.iter().enumerate() {
             let sum: f64 = (0..7).map(|j| x[j] * coefficient(kind, j as f64, k as f64)).sum();
             assert!((value.re - sum).abs() < 1e-13, "{kind:?}, bin {k}");
         }
