@@ -14,10 +14,10 @@ pub enum Contender {
     Ours,
     #[value(hide = true)]
     Copy,
-    /// Our library on the case without its variants.
+    /// Our library on the case without its variants, or on the plain transform of a job's frames.
     #[value(hide = true)]
     Twin,
-    /// Our library on a convolution as three calls.
+    /// Our library's plain transforms, with kernels before, between and after them.
     #[value(hide = true)]
     Unfused,
     /// The other build of this library that `--baseline` names.
@@ -61,7 +61,7 @@ impl Contender {
             Self::Ours => "clfft-rs",
             Self::Copy => "copy",
             Self::Twin => "twin",
-            Self::Unfused => "3 calls",
+            Self::Unfused => "separate calls",
             Self::Baseline => "baseline",
             Self::Portable => "portable",
             Self::Measured => "measured",
@@ -75,6 +75,10 @@ impl Contender {
     /// Whether the question is how close we come to it, and not how far ahead we are.
     pub fn is_floor(self) -> bool {
         matches!(self, Self::Copy | Self::Twin)
+    }
+
+    pub fn is_peer(self) -> bool {
+        matches!(self, Self::Clfft | Self::Vkfft | Self::Cufft | Self::Fftw)
     }
 
     /// The contender whose worker process it runs in.
@@ -92,7 +96,14 @@ impl Contender {
         let only =
             |known: &[CaseVariant]| case.variants.iter().all(|variant| known.contains(variant));
         let beyond_fourier = case.kind.convolves() || case.scalar == Scalar::F16;
+        let has_separate_calls = case.kind.separate_transforms().is_some();
         match self {
+            Self::Unfused if has_separate_calls => runs(case),
+            // A peer's transform will take the place of ours among the separate calls.
+            _ if has_separate_calls && (self == Self::Twin || self.is_peer()) => {
+                runs(&case.plain())
+            }
+            Self::Vkfft if case.kind.job().is_some() => NOT_SET_UP,
             Self::Copy => {
                 let variants = case.variants.iter().copied().filter(|&v| v != CaseVariant::Planar);
                 runs(&Case { variants: variants.collect(), ..case.clone() })

@@ -30,12 +30,13 @@ use clap::Parser;
 
 const CASE_HELP: &str = "\
 A case is KIND:PRECISION:LENGTHS[:BATCH][+VARIANT...], such as r2c:f32:1920x1080:4+inplace.
-  KIND       c2c, r2c, c2r, conv, rconv (real convolution), dct1 to dct4, or dst1 to dst4
+  KIND       c2c, r2c, c2r, conv, rconv (real convolution), dct1 to dct4, dst1 to dst4,
+             or a whole job: stft, bank, ols257, ols1025 or poisson
   PRECISION  f32, f64, or f16 for half storage
   LENGTHS    one to three, fastest axis first, joined by x
   BATCH      a count, or the input's size in KiB, MiB or GiB
-  VARIANT    planar, pitched, apart, inplace, columns, callbacks, offset or zeropad
-The suites are gpu, cpu, twins, large, extensions, check, wide and wide-extensions.";
+  VARIANT    planar, pitched, apart, inplace, columns, callbacks, offset, zeropad or walls
+The suites are gpu, cpu, twins, large, extensions, spectra, check, wide and wide-extensions.";
 
 /// Inspects, tests and benchmarks clfft-rs, the OpenCL FFT library, on your own devices
 #[derive(Debug, Parser)]

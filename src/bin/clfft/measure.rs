@@ -6,6 +6,8 @@ use anyhow::Result;
 use num_complex::Complex64;
 use serde::{Deserialize, Serialize};
 
+use crate::case::CaseKind;
+use crate::case::job::Job;
 use crate::case::workload::{ScalarPlace, Workload};
 use crate::engine::{Memory, Runnable, TransformDirection, WorkloadBuffers};
 use crate::reference::{self, Sample};
@@ -119,7 +121,7 @@ impl<'a> Runner<'a> {
         if !self.workload.in_place {
             // What an earlier run left there must not pass for this one's result.
             for plane in 0..self.workload.output.values.planes() {
-                let noise = TestSignal::noise(self.workload, &self.workload.output, plane);
+                let noise = TestSignal::noise(&self.workload.output, plane);
                 self.memory.fill(self.buffers.output[plane], &noise)?;
             }
         }
@@ -140,7 +142,9 @@ impl<'a> Runner<'a> {
         let scalar = |ScalarPlace { plane, index }| -> Result<u64> {
             let bytes = &mut [0; 8][..size as usize];
             self.memory.read(self.buffers.output[plane], index * size, bytes)?;
-            Ok((decode(bytes) / gain).to_bits())
+            let value = decode(bytes) / gain;
+            let is_level = self.workload.case.kind == CaseKind::Job(Job::Spectrogram);
+            Ok(if is_level { 10f64.powf(value / 20.0) } else { value }.to_bits())
         };
         let element = |sample: &Sample| {
             let element = side.element(sample.transform, &sample.position);

@@ -6,9 +6,10 @@ use std::ops::Range;
 use num_complex::Complex64;
 use rayon::prelude::*;
 
+use crate::case::job::{Job, blocks_of_channel, hann};
 use crate::case::trig::Wave;
 use crate::case::workload::{SideLayout, Workload};
-use crate::case::{CaseKind, Scalar, seeded};
+use crate::case::{CaseKind, CaseVariant, Scalar, seeded};
 use crate::signal::{WholeInput, encode};
 
 /// Points of a row that share one table of roots. Their sum is split over `LANES` partial sums,
@@ -50,14 +51,25 @@ pub fn samples(workload: &Workload, effort: u64) -> Vec<Sample> {
     samples
 }
 
-/// The forward transform (for `c2r`, the unscaled backward one) at `samples`.
+/// The forward transform (for `c2r`, the unscaled backward one) at `samples`. For a spectrogram it
+/// is the magnitude that its decibels stand for.
 pub fn expected(workload: &Workload, samples: &[Sample]) -> Vec<Complex64> {
+    let (job, n) = (workload.case.kind.job(), workload.case.lengths[0]);
+    let mut samples = samples.to_vec();
+    for Sample { position, .. } in &mut samples {
+        position[0] = (position[0] + job.map_or(0, |job| job.origin(n))) % n;
+    }
     if workload.case.kind.convolves() {
         return samples.iter().map(|sample| convolved(workload, sample)).collect();
     }
     let transforms = samples.chunk_by(|a, b| a.transform == b.transform);
     let sums = transforms.flat_map(|samples| sum_on_all_cores(workload, samples));
-    sums.map(|sum| if workload.output.values.is_real() { sum.re.into() } else { sum }).collect()
+    let stored = |sum: Complex64| match job {
+        Some(Job::Spectrogram) => sum.norm().into(),
+        _ if workload.output.values.is_real() => sum.re.into(),
+        _ => sum,
+    };
+    sums.map(stored).collect()
 }
 
 /// The input at `samples`, which a transform there and back should restore.
@@ -74,9 +86,11 @@ pub fn relative_error(found: &[Complex64], expected: &[Complex64]) -> f64 {
 
 /// The relative error that the library promises to stay within.
 pub fn error_bound(workload: &Workload) -> f64 {
-    let transforms = if workload.case.kind.convolves() { 2.0 } else { 1.0 };
+    // Rounding a level in decibels costs about as much as a transform does.
+    let kind = workload.case.kind;
+    let transforms = if kind.convolves() || kind.job().is_some() { 2.0 } else { 1.0 };
     match workload.case.scalar {
-        Scalar::F16 => 1e-3,
+        Scalar::F16 | Scalar::I16 => 1e-3,
         Scalar::F32 => 5e-7 * transforms,
         Scalar::F64 => 1.5e-15 * transforms,
     }
@@ -129,6 +143,7 @@ fn multiplicity(workload: &Workload, axis: usize, x: u64) -> f64 {
         CaseKind::C2r if axis == 0 && x != 0 && 2 * x != n => 2.0,
         // An entry that lies on a mirror is its own image.
         CaseKind::Trig(trig) if [0, trig.period(n)].contains(&trig.input_place(x)) => 0.5,
+        CaseKind::Job(Job::Spectrogram) => hann(x, n),
         _ => 1.0,
     }
 }
@@ -236,14 +251,41 @@ struct FilterTap {
     gain: f64,
 }
 
-/// The filter of every convolution case. Its spectrum differs from one frequency to the next, yet
-/// its direct sum costs nothing.
-fn taps(lengths: &[u64]) -> [FilterTap; 3] {
-    let tap = |delay: fn(u64, u64) -> u64, gain| {
+/// The filter of a convolution case, in one channel. Its spectrum differs from one frequency to the
+/// next, yet its direct sum costs nothing.
+fn taps(workload: &Workload, channel: u64) -> Vec<FilterTap> {
+    let lengths = &workload.case.lengths;
+    let tap = |delay: &dyn Fn(u64, u64) -> u64, gain| {
         let delays = lengths.iter().zip(1..).map(|(&n, axis)| delay(n, axis) % n).collect();
         FilterTap { delays, gain }
     };
-    [tap(|_, _| 0, 0.75), tap(|_, axis| axis, -0.5), tap(|n, _| n / 3, 0.25)]
+    let first = tap(&|_, _| 0, 0.75);
+    let last = match workload.case.kind.job() {
+        // A solver would divide by the spectrum of such a stencil, which takes just as long.
+        Some(Job::Poisson) => {
+            let neighbours = (1..=lengths.len() as u64).flat_map(|own| {
+                let step = move |ahead| {
+                    move |n, axis| u64::from(axis == own) * if ahead { n - 1 } else { 1 }
+                };
+                [false, true].map(|ahead| tap(&step(ahead), -0.125 * own as f64))
+            });
+            return neighbours.chain([first]).collect();
+        }
+        Some(Job::OverlapSave(taps)) => tap(&|_, _| taps - 1, 0.25),
+        _ => tap(&|n, _| n / 3 + channel, 0.25),
+    };
+    vec![first, tap(&|_, axis| axis, -0.5), last]
+}
+
+/// The transforms that share one filter.
+pub fn sharing(workload: &Workload) -> u64 {
+    let is_bank = workload.case.kind == CaseKind::Job(Job::Bank);
+    if is_bank { blocks_of_channel(workload.batch) } else { workload.batch }
+}
+
+/// The axis whose ends are mirrors, and do not meet.
+fn walled_axis(workload: &Workload) -> Option<usize> {
+    workload.case.has(CaseVariant::Walls).then(|| workload.case.lengths.len() - 1)
 }
 
 fn held_input(workload: &Workload, transform: u64, position: &[u64]) -> Complex64 {
@@ -257,44 +299,70 @@ fn convolved(workload: &Workload, sample: &Sample) -> Complex64 {
     let lengths = &workload.case.lengths;
     let term = |FilterTap { delays, gain }| {
         let axes = sample.position.iter().zip(delays).zip(lengths);
-        let source: Vec<u64> = axes.map(|((x, delay), n)| (x + n - delay) % n).collect();
+        let mut source: Vec<u64> = axes.map(|((x, delay), n)| (x + n - delay) % n).collect();
+        // The neighbour beyond a wall is the point's own image.
+        if let Some(axis) =
+            walled_axis(workload).filter(|&axis| source[axis].abs_diff(sample.position[axis]) > 1)
+        {
+            source[axis] = sample.position[axis];
+        }
         held_input(workload, sample.transform, &source) * gain
     };
-    taps(lengths).into_iter().map(term).sum()
+    taps(workload, sample.transform / sharing(workload)).into_iter().map(term).sum()
 }
 
 /// The filter as one packed, interleaved complex transform.
 pub fn filter_bytes(workload: &Workload) -> Vec<u8> {
-    let (lengths, taps) = (&workload.case.lengths, taps(&workload.case.lengths));
-    complex_bytes(workload, workload.case.points(), |index| {
+    let (lengths, taps) = (&workload.case.lengths, taps(workload, 0));
+    let entry = |index| {
         let here = taps.iter().filter(|tap| digits(index, lengths).eq(tap.delays.iter().copied()));
-        here.map(|tap| tap.gain).sum::<f64>().into()
-    })
+        [here.map(|tap| tap.gain).sum(), 0.0]
+    };
+    operand_bytes(workload, (0..workload.case.points()).flat_map(entry))
 }
 
-/// The filter's spectrum, packed and interleaved; halved along the first axis for real data.
+/// Each filter's spectrum, packed; halved along the first Fourier axis for real data. It is
+/// interleaved, but for that of a Poisson case, which is real.
 pub fn spectrum_bytes(workload: &Workload) -> Vec<u8> {
-    let (lengths, taps) = (&workload.case.lengths, taps(&workload.case.lengths));
+    let (lengths, walled) = (&workload.case.lengths, walled_axis(workload));
     let mut stored = lengths.clone();
-    if workload.input.values.is_real() {
+    if workload.input.values.is_real() && walled != Some(0) {
         stored[0] = stored[0] / 2 + 1;
     }
-    complex_bytes(workload, stored.iter().product(), |index| {
-        let term = |FilterTap { delays, gain }: &FilterTap| {
-            let axes = digits(index, &stored).zip(delays).zip(lengths);
-            axes.map(|((k, &x), &n)| weight(CaseKind::C2c, n, k, x)).product::<Complex64>() * gain
-        };
-        taps.iter().map(term).sum()
-    })
+    // Between walls, the cosine of index k makes k half waves.
+    let shift = |axis: usize, k, delay: u64| match lengths[axis] {
+        n if walled == Some(axis) => root(u128::from(k) * u128::from(delay.min(1)), 2 * n),
+        n => weight(CaseKind::C2c, n, k, delay),
+    };
+    let parts = if workload.case.kind == CaseKind::Job(Job::Poisson) { 1 } else { 2 };
+    let stored = &stored;
+    let of_channel = |channel| {
+        let taps = taps(workload, channel);
+        (0..stored.iter().product()).flat_map(move |index| {
+            let term = |FilterTap { delays, gain }: &FilterTap| {
+                let axes = digits(index, stored).zip(delays).enumerate();
+                axes.map(|(axis, (k, &delay))| shift(axis, k, delay)).product::<Complex64>() * gain
+            };
+            let sum: Complex64 = taps.iter().map(term).sum();
+            [sum.re, sum.im].into_iter().take(parts)
+        })
+    };
+    operand_bytes(workload, (0..workload.batch / sharing(workload)).flat_map(of_channel))
 }
 
-fn complex_bytes(workload: &Workload, count: u64, value: impl Fn(u64) -> Complex64) -> Vec<u8> {
+/// A spectrogram's window, which also turns its integers into values from -1 to 1.
+pub fn window_bytes(workload: &Workload) -> Vec<u8> {
+    let n = workload.case.lengths[0];
+    operand_bytes(workload, (0..n).map(|x| hann(x, n) / 32768.0))
+}
+
+fn operand_bytes(workload: &Workload, scalars: impl Iterator<Item = f64>) -> Vec<u8> {
     // Half storage still computes, and takes its spectrum, in single precision.
-    let size = workload.case.scalar.bytes().max(4) as usize;
-    let mut bytes = vec![0; count as usize * 2 * size];
-    for (to, z) in bytes.chunks_exact_mut(2 * size).zip((0..).map(value)) {
-        encode(z.re, &mut to[..size]);
-        encode(z.im, &mut to[size..]);
+    let (size, mut bytes) = (workload.case.scalar.bytes().max(4) as usize, Vec::new());
+    for scalar in scalars {
+        let start = bytes.len();
+        bytes.resize(start + size, 0);
+        encode(scalar, &mut bytes[start..]);
     }
     bytes
 }

@@ -43,12 +43,12 @@ impl TestSignal {
             let pitch = side.strides.get(1).unwrap_or(&side.distance) * width;
             Silence { pitch, width, nyquist: if n % 2 == 0 { n / 2 * width } else { 0 } }
         });
-        Self { silence, ..Self::noise(workload, side, plane) }
+        Self { silence, ..Self::noise(side, plane) }
     }
 
-    pub fn noise(workload: &Workload, side: &SideLayout, plane: usize) -> Self {
+    pub fn noise(side: &SideLayout, plane: usize) -> Self {
         let seed = (plane as u64) << 56;
-        Self { scalar: workload.case.scalar, count: side.scalars, seed, silence: None }
+        Self { scalar: side.scalar, count: side.scalars, seed, silence: None }
     }
 
     pub fn at(&self, index: u64) -> f64 {

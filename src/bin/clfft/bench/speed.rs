@@ -57,6 +57,7 @@ pub fn run(
                 }
                 record.library.clone_from(&worker.title);
             }
+            put_among_separate_calls(case);
             progress.step(&summary(case));
         }
         for worker in workers.values_mut().filter(|worker| worker.is_running()) {
@@ -198,6 +199,21 @@ impl Referee {
             return Err(Failure::new(Status::Wrong, format!("the error is above {allowed:.1e}")));
         }
         Ok(())
+    }
+}
+
+/// On a job, a peer has made only the plain transform. Its time becomes that of the separate calls,
+/// with each of our transforms among them replaced by the peer's.
+fn put_among_separate_calls(case: &mut [Assignment]) {
+    let Some(transforms) = case[0].record.case.kind.separate_transforms() else { return };
+    let time_of = |contender| {
+        let mut records = case.iter().map(|assignment| &assignment.record);
+        records.find(|record| record.contender == contender && record.status == Status::Ok)?.time_us
+    };
+    let ours = time_of(Contender::Unfused).zip(time_of(Contender::Twin));
+    for Assignment { record, .. } in case.iter_mut().filter(|own| own.record.contender.is_peer()) {
+        let replaced = |((separate, plain), own)| separate + f64::from(transforms) * (own - plain);
+        record.time_us = ours.zip(record.time_us).map(replaced);
     }
 }
 

@@ -1,6 +1,7 @@
 //! A transform as people name it: `KIND:PRECISION:LENGTHS[:BATCH][+VARIANT...]`.
 
 mod fresh;
+pub mod job;
 pub mod list;
 mod mix;
 mod problem;
@@ -15,6 +16,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use job::Job;
 use trig::{TrigKind, TrigType, Wave};
 
 /// Keeps every size and index that follows from a case far inside 64 bits.
@@ -30,9 +32,10 @@ pub enum CaseKind {
     Convolution,
     RealConvolution,
     Trig(TrigKind),
+    Job(Job),
 }
 
-const KINDS: [(&str, CaseKind); 13] = [
+const KINDS: [(&str, CaseKind); 18] = [
     ("c2c", CaseKind::C2c),
     ("r2c", CaseKind::R2c),
     ("c2r", CaseKind::C2r),
@@ -46,6 +49,11 @@ const KINDS: [(&str, CaseKind); 13] = [
     ("dst2", CaseKind::trig(Wave::Sine, TrigType::II)),
     ("dst3", CaseKind::trig(Wave::Sine, TrigType::III)),
     ("dst4", CaseKind::trig(Wave::Sine, TrigType::IV)),
+    ("stft", CaseKind::Job(Job::Spectrogram)),
+    ("bank", CaseKind::Job(Job::Bank)),
+    ("ols257", CaseKind::Job(Job::OverlapSave(257))),
+    ("ols1025", CaseKind::Job(Job::OverlapSave(1025))),
+    ("poisson", CaseKind::Job(Job::Poisson)),
 ];
 
 impl CaseKind {
@@ -55,6 +63,16 @@ impl CaseKind {
 
     pub fn convolves(self) -> bool {
         matches!(self, Self::Convolution | Self::RealConvolution)
+            || self.job().is_some_and(|job| job != Job::Spectrogram)
+    }
+
+    pub fn job(self) -> Option<Job> {
+        if let Self::Job(job) = self { Some(job) } else { None }
+    }
+
+    /// As `Job::separate_transforms`.
+    pub fn separate_transforms(self) -> Option<u8> {
+        self.job()?.separate_transforms()
     }
 }
 
@@ -64,6 +82,8 @@ pub enum Scalar {
     F16,
     F32,
     F64,
+    /// A spectrogram's input, in units of 2^-15. No case has it as its precision.
+    I16,
 }
 
 const SCALARS: [(&str, Scalar); 3] =
@@ -72,7 +92,7 @@ const SCALARS: [(&str, Scalar); 3] =
 impl Scalar {
     pub fn bytes(self) -> u64 {
         match self {
-            Self::F16 => 2,
+            Self::F16 | Self::I16 => 2,
             Self::F32 => 4,
             Self::F64 => 8,
         }
@@ -83,6 +103,7 @@ impl Scalar {
             Self::F16 => 10,
             Self::F32 => 23,
             Self::F64 => 52,
+            Self::I16 => 15,
         }
     }
 
@@ -91,6 +112,7 @@ impl Scalar {
             Self::F16 => "half",
             Self::F32 => "float",
             Self::F64 => "double",
+            Self::I16 => "short",
         }
     }
 }
@@ -106,9 +128,10 @@ pub enum CaseVariant {
     Callbacks,
     Offset,
     ZeroPad,
+    Walls,
 }
 
-const VARIANTS: [(&str, CaseVariant); 8] = [
+const VARIANTS: [(&str, CaseVariant); 9] = [
     ("planar", CaseVariant::Planar),
     ("pitched", CaseVariant::Pitched),
     ("apart", CaseVariant::Apart),
@@ -117,6 +140,7 @@ const VARIANTS: [(&str, CaseVariant); 8] = [
     ("callbacks", CaseVariant::Callbacks),
     ("offset", CaseVariant::Offset),
     ("zeropad", CaseVariant::ZeroPad),
+    ("walls", CaseVariant::Walls),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,6 +188,11 @@ impl Case {
         Self { variants: Vec::new(), ..self.clone() }
     }
 
+    /// The complex transform of the same size.
+    pub fn plain(&self) -> Self {
+        Self { kind: CaseKind::C2c, ..self.twin() }
+    }
+
     /// Whether it takes more than `clFFT.h`.
     pub fn needs_extensions(&self) -> bool {
         !matches!(self.kind, CaseKind::C2c | CaseKind::R2c | CaseKind::C2r)
@@ -203,12 +232,25 @@ impl Case {
         ensure!(points <= MOST_POINTS, "a case has at most 2^40 points, its batch included");
         let is_dct1 = self.kind == CaseKind::trig(Wave::Cosine, TrigType::I);
         ensure!(!is_dct1 || !self.lengths.contains(&1), "dct1 needs lengths from 2 up");
+        let Some(job) = self.kind.job() else { return Ok(()) };
+        let name = name_of(&KINDS, self.kind);
+        ensure!(self.scalar != Scalar::F16, "{name} needs f32 or f64");
+        ensure!(job == Job::Poisson || self.lengths.len() == 1, "{name} needs one length");
+        ensure!(
+            job != Job::Poisson || self.lengths.iter().all(|&n| n > 2),
+            "{name} needs lengths from 3 up"
+        );
+        if let Job::OverlapSave(taps) = job {
+            ensure!(self.lengths[0] >= taps, "{name} needs a length from {taps} up");
+        }
         Ok(())
     }
 
     fn check_variant(&self, variant: CaseVariant) -> Result<()> {
         use {CaseKind::*, CaseVariant::*};
         let (fits, needs) = match variant {
+            Walls => (self.kind == Job(self::Job::Poisson), "poisson"),
+            _ if self.kind.job().is_some() => (false, "a kind that is no whole job"),
             Planar => (!matches!(self.kind, RealConvolution | Trig(_)), "a complex side"),
             Apart => (self.kind == C2c, "c2c; the other kinds are out of place already"),
             InPlace => (
@@ -366,6 +408,10 @@ mod tests {
             ("c2c:f32:8+inplace", "needs r2c or c2r"),
             ("c2c:f32:8x8+columns", "needs one length"),
             ("dct1:f32:8x1", "from 2 up"),
+            ("ols257:f32:256", "from 257 up"),
+            ("stft:f32:8x8", "needs one length"),
+            ("bank:f32:8+planar", "no whole job"),
+            ("rconv:f32:8+walls", "needs poisson"),
             ("c2c:f32:8+fast", "unknown variant"),
         ] {
             let message = text.parse::<Case>().unwrap_err().to_string();

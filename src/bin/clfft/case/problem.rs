@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use clFFT::problem::{
-    Callback, Draft, DraftSide, Format, Operation, Precision, Problem, Repeat, Storage, Transform,
-    Trig,
+    AxisName, Callback, Detector, Draft, DraftSide, Format, Layout, Operation, Order, Origin,
+    Precision, Problem, Repeat, Storage, Transform, Trig,
 };
 
+use super::job::{Job, blocks_of_channel};
 use super::trig::{TrigKind, TrigType, Wave};
 use super::workload::{Parts, SideLayout, Values, Workload};
 use super::{CaseKind, CaseVariant, Scalar};
@@ -20,8 +21,10 @@ impl Workload {
         let Self { case, input, output, .. } = self;
         let mut draft = Draft::new(case.lengths.clone());
         draft.operation = match case.kind {
-            CaseKind::C2c | CaseKind::R2c | CaseKind::C2r => Operation::Fourier,
-            CaseKind::Convolution | CaseKind::RealConvolution => {
+            CaseKind::C2c | CaseKind::R2c | CaseKind::C2r | CaseKind::Job(Job::Spectrogram) => {
+                Operation::Fourier
+            }
+            CaseKind::Convolution | CaseKind::RealConvolution | CaseKind::Job(_) => {
                 Operation::Convolution { correlate: false }
             }
             CaseKind::Trig(kind) => Operation::Trig(vec![trig(kind); case.lengths.len()]),
@@ -34,8 +37,38 @@ impl Workload {
             Repeat { n: self.batch, in_stride: input.distance, out_stride: output.distance };
         self.describe(input, &mut draft.input);
         self.describe(output, &mut draft.output);
+        case.kind.job().into_iter().for_each(|job| self.describe_job(job, &mut draft));
         draft.check_features()?;
         Ok(draft.check(false)?)
+    }
+
+    fn describe_job(&self, job: Job, draft: &mut Draft) {
+        let (n, rank) = (self.case.lengths[0], self.case.lengths.len());
+        draft
+            .output
+            .origins
+            .insert(0, Origin { position: job.origin(n) as i64, order: Order::Shifted });
+        match job {
+            Job::Spectrogram => {
+                (draft.input.storage, draft.output.format) = (Storage::Int16, draft.input.format);
+                draft.input.weighted.insert(AxisName::Transformed(0));
+                draft.detector = Some(Detector::Decibels);
+            }
+            Job::Bank => {
+                let blocks = blocks_of_channel(self.batch);
+                let (channels, stride) = (self.batch / blocks, blocks * n);
+                draft.batch.n = blocks;
+                draft.more_batches =
+                    vec![Repeat { n: channels, in_stride: stride, out_stride: stride }];
+                draft.spectrum.strides = vec![0, n];
+            }
+            Job::OverlapSave(_) => draft.output.stored = Some(self.output.held.clone()),
+            Job::Poisson => {
+                draft.kinds = vec![None; rank];
+                draft.kinds[rank - 1] = self.case.has(CaseVariant::Walls).then_some(Trig::Dct2);
+                draft.spectrum.layout = Layout::Real;
+            }
+        }
     }
 
     fn describe(&self, layout: &SideLayout, side: &mut DraftSide) {

@@ -28,7 +28,7 @@ pub const CPU: Suite = Suite { per_group: 4, ..listed!("cpu") };
 pub const CHECK: Suite = listed!("check");
 
 /// A group's name alone means the group in the first of these that has one.
-pub const SUITES: [Suite; 8] = [
+pub const SUITES: [Suite; 9] = [
     GPU,
     CPU,
     listed!("twins"),
@@ -37,6 +37,7 @@ pub const SUITES: [Suite; 8] = [
     CHECK,
     Suite { mixes: &mix::WIDE, per_group: 30, ..listed!("wide") },
     Suite { mixes: &mix::EXTENSIONS, per_group: 10, ..listed!("wide-extensions") },
+    listed!("spectra"),
 ];
 
 impl Suite {

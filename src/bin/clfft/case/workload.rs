@@ -1,6 +1,7 @@
 //! A case with its batch settled and its data laid out in buffers.
 
-use super::{Batch, Case, CaseKind, CaseVariant, Size};
+use super::job::Job;
+use super::{Batch, Case, CaseKind, CaseVariant, Scalar, Size};
 
 /// Elements between the rows of a `+pitched` case.
 const ROW_GAP: u64 = 16;
@@ -56,6 +57,7 @@ impl Values {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SideLayout {
     pub values: Values,
+    pub scalar: Scalar,
     /// Entries held along each axis.
     pub held: Vec<u64>,
     pub strides: Vec<u64>,
@@ -135,7 +137,7 @@ impl Workload {
 
     /// The size of each buffer of one side.
     pub fn buffer_bytes(&self, side: &SideLayout) -> u64 {
-        side.scalars * self.case.scalar.bytes()
+        side.scalars * side.scalar.bytes()
     }
 
     pub fn largest_buffer_bytes(&self) -> u64 {
@@ -149,8 +151,12 @@ impl Workload {
 
     /// Half of what must be read and written, at the least.
     pub fn moved_bytes(&self) -> u64 {
-        let scalars = self.input.held_scalars() + self.output.held_scalars();
-        scalars * self.batch * self.case.scalar.bytes() / 2
+        // Transforms that overlap read their common part once.
+        let bytes = |side: &SideLayout| {
+            let all = side.scalars * side.values.planes() as u64;
+            all.min(side.held_scalars() * self.batch) * side.scalar.bytes()
+        };
+        (bytes(&self.input) + bytes(&self.output)) / 2
     }
 }
 
@@ -159,6 +165,8 @@ fn lay_out(case: &Case, batch: u64, side: WhichSide) -> SideLayout {
     let values = match (case.kind, side) {
         (CaseKind::C2r, Input) | (CaseKind::R2c, Output) => Values::Hermitian(parts),
         (CaseKind::C2c | CaseKind::Convolution, _) => Values::Complex(parts),
+        (CaseKind::Job(Job::Spectrogram), Input)
+        | (CaseKind::Job(Job::Bank | Job::OverlapSave(_)), _) => Values::Complex(parts),
         _ => Values::Real,
     };
     let in_place = case.is_in_place();
@@ -180,9 +188,23 @@ fn lay_out(case: &Case, batch: u64, side: WhichSide) -> SideLayout {
         strides.push(distance);
         distance *= n;
     }
-    let span = distance * batch;
+    let mut span = distance * batch;
     if case.has(CaseVariant::Columns) {
         (strides, distance) = (vec![batch], 1);
+    }
+
+    let mut scalar = case.scalar;
+    match (case.kind.job(), side) {
+        (Some(job @ (Job::Spectrogram | Job::OverlapSave(_))), Input) => {
+            distance = job.hop(held[0]);
+            span = distance * (batch - 1) + held[0];
+            scalar = if job == Job::Spectrogram { Scalar::I16 } else { scalar };
+        }
+        (Some(job @ Job::OverlapSave(_)), Output) => {
+            held[0] = job.hop(held[0]);
+            (distance, span) = (held[0], held[0] * batch);
+        }
+        _ => {}
     }
 
     let offset = match (case.has(CaseVariant::Offset), in_place) {
@@ -194,7 +216,7 @@ fn lay_out(case: &Case, batch: u64, side: WhichSide) -> SideLayout {
         (true, false) => OUTPUT_OFFSET,
     };
     let scalars = (offset + span) * values.width();
-    SideLayout { values, held, strides, distance, offset, scalars }
+    SideLayout { values, scalar, held, strides, distance, offset, scalars }
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ use opencl3::memory::ClMem;
 use super::clfft_api::ClfftApi;
 use super::opencl::{OpenCl, OwnedBuffer};
 use super::{Engine, Memory, Runnable, TransformDirection, WorkloadBuffers};
+use crate::case::job::Job;
 use crate::case::trig::{TrigType, Wave};
 use crate::case::workload::{Parts, SideLayout, Values, Workload};
 use crate::case::{CaseKind, CaseVariant, Scalar};
@@ -157,8 +158,8 @@ impl ClfftPlan<'_> {
                 output.distance as usize,
             ))?;
             check((api.clfftSetPlanBatchSize)(plan, workload.batch as usize))?;
-            // Real data on both sides comes with the extension that needs it.
-            if !input.values.is_real() || !output.values.is_real() {
+            // A job's layouts, and real data on both sides, come with the extension that needs them.
+            if case.kind.job().is_none() && !(input.values.is_real() && output.values.is_real()) {
                 check((api.clfftSetLayout)(plan, layout(input), layout(output)))?;
             }
             if case.kind == CaseKind::C2r {
@@ -225,7 +226,74 @@ impl ClfftPlan<'_> {
                 (api.clfftExtSetPlanPadding)(plan, rank, input.as_ptr(), output.as_ptr())
             })?;
         }
-        Ok(())
+        case.kind.job().map_or(Ok(()), |job| self.set_job(job, workload))
+    }
+
+    fn set_job(&self, job: Job, workload: &Workload) -> Result<()> {
+        let (library, plan, case) = (self.library, self.handle, &workload.case);
+        let (extensions, api) = (library.api.extensions()?, library.api.jobs()?);
+        let (check, n) = (|status| library.check(status), case.lengths[0] as usize);
+        // SAFETY: each list is as long as its count, and the plan retains the window.
+        unsafe {
+            let origin = job.origin(n as u64) as isize;
+            check((api.clfftExtSetPlanOrigin)(
+                plan,
+                CLFFT_EXT_OUTPUT,
+                0,
+                origin,
+                CLFFT_EXT_SHIFTED,
+            ))?;
+            match job {
+                Job::Spectrogram => {
+                    let window = library.opencl.upload(&reference::window_bytes(workload))?;
+                    check((extensions.clfftExtSetPlanStorage)(
+                        plan,
+                        CLFFT_EXT_INT16,
+                        CLFFT_EXT_NATIVE,
+                    ))?;
+                    check((api.clfftExtSetPlanWeights)(plan, CLFFT_EXT_INPUT, 0, window.get(), 0))?;
+                    check((api.clfftExtSetPlanDetector)(plan, CLFFT_EXT_DECIBELS))
+                }
+                Job::Bank => {
+                    let axis = |length, stride| clfftExtAxis {
+                        length,
+                        inStride: stride,
+                        outStride: stride,
+                    };
+                    let blocks = reference::sharing(workload) as usize;
+                    let batch =
+                        [axis(blocks, n), axis(workload.batch as usize / blocks, blocks * n)];
+                    check((api.clfftExtSetPlanGeometry)(plan, 1, &axis(n, 1), 2, batch.as_ptr()))?;
+                    let (complex, strides) = (CLFFT_COMPLEX_INTERLEAVED, [0, n]);
+                    check((api.clfftExtSetPlanSpectrumLayout)(
+                        plan,
+                        complex,
+                        0,
+                        2,
+                        strides.as_ptr(),
+                    ))
+                }
+                Job::OverlapSave(_) => {
+                    let held = workload.output.held[0] as usize;
+                    check((extensions.clfftExtSetPlanPadding)(plan, 1, null(), &held))
+                }
+                Job::Poisson => {
+                    let (rank, real) = (case.lengths.len(), CLFFT_REAL);
+                    let mut kinds = vec![CLFFT_EXT_FOURIER; rank];
+                    if case.has(CaseVariant::Walls) {
+                        kinds[rank - 1] = CLFFT_EXT_DCT2;
+                    }
+                    check((api.clfftExtSetPlanKinds)(
+                        plan,
+                        rank as u32,
+                        kinds.as_ptr(),
+                        real,
+                        real,
+                    ))?;
+                    check((api.clfftExtSetPlanSpectrumLayout)(plan, real, 0, 0, null()))
+                }
+            }
+        }
     }
 }
 

@@ -57,18 +57,34 @@ linked_or_loaded! {
     );
 }
 
+linked_or_loaded! {
+    JobApi, LINKED_JOBS:
+    clfftExtSetPlanGeometry(usize, u32, *const capi::clfftExtAxis, u32, *const capi::clfftExtAxis);
+    clfftExtSetPlanKinds(usize, u32, *const c_int, c_int, c_int);
+    clfftExtSetPlanOrigin(usize, c_int, u32, isize, c_int);
+    clfftExtSetPlanWeights(usize, c_int, u32, cl_mem, usize);
+    clfftExtSetPlanDetector(usize, c_int);
+    clfftExtSetPlanSpectrumLayout(usize, c_int, usize, u32, *const usize);
+}
+
 /// One library's functions.
 pub(super) struct ClfftApi {
     pub title: String,
     pub base: BaseApi,
     /// The original has none.
     extensions: Option<ExtensionApi>,
+    jobs: Option<JobApi>,
 }
 
 impl ClfftApi {
     pub fn linked() -> Self {
         let title = format!("clfft-rs {}", env!("CARGO_PKG_VERSION"));
-        Self { title, base: LINKED_BASE, extensions: Some(LINKED_EXTENSIONS) }
+        Self {
+            title,
+            base: LINKED_BASE,
+            extensions: Some(LINKED_EXTENSIONS),
+            jobs: Some(LINKED_JOBS),
+        }
     }
 
     /// Another build of this library.
@@ -79,7 +95,8 @@ impl ClfftApi {
         let extensions = ExtensionApi::load(library, "")
             .context("it is no build of clfft-rs; `--against clfft` times the original")?;
         let title = format!("baseline {}", file.display());
-        Ok(Self { title, base: BaseApi::load(library, "")?, extensions: Some(extensions) })
+        let (base, jobs) = (BaseApi::load(library, "")?, JobApi::load(library, "").ok());
+        Ok(Self { title, base, extensions: Some(extensions), jobs })
     }
 
     pub fn original(peers: Option<&Path>) -> Result<Self> {
@@ -92,11 +109,20 @@ impl ClfftApi {
         let (base, [mut major, mut minor, mut patch]) = (BaseApi::load(library, "")?, [0; 3]);
         // SAFETY: three live integers.
         unsafe { (base.clfftGetVersion)(&mut major, &mut minor, &mut patch) };
-        Ok(Self { title: format!("clFFT {major}.{minor}.{patch}"), base, extensions: None })
+        Ok(Self {
+            title: format!("clFFT {major}.{minor}.{patch}"),
+            base,
+            extensions: None,
+            jobs: None,
+        })
     }
 
     pub fn extensions(&self) -> Result<&ExtensionApi> {
         self.extensions.as_ref().context("the original clFFT has no such feature")
+    }
+
+    pub fn jobs(&self) -> Result<&JobApi> {
+        self.jobs.as_ref().context("this build has no settings for whole jobs")
     }
 
     /// Turns a status into an error. The original does not say why a call failed.

@@ -141,8 +141,8 @@ impl Engine for Fftw {
                         let kinds = [r2r_kind(trig); 3];
                         (api.plan_guru64_r2r)(rank, axes, 1, batch, from, to, kinds.as_ptr(), flags)
                     }
-                    CaseKind::Convolution | CaseKind::RealConvolution => {
-                        bail!("FFTW does not convolve")
+                    CaseKind::Convolution | CaseKind::RealConvolution | CaseKind::Job(_) => {
+                        bail!("FFTW only transforms")
                     }
                 }
             };

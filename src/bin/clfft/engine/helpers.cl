@@ -1,4 +1,4 @@
-// The benchmark's own kernels. The host defines one of FILL, COPY and MULTIPLY, and SCALAR.
+// The benchmark's own kernels. The host defines the name of one, and SCALAR.
 
 #if SCALAR_BYTES == 8
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -15,7 +15,9 @@ kernel void helper(global SCALAR *data, ulong count, ulong seed, ulong pitch, ul
     z = (z ^ (z >> 27)) * 0x94d049bb133111ebUL;
     long steps = (long)(z ^ (z >> 31)) >> (63 - BITS);
     if (pitch != 0 && (i % pitch < width || i % pitch - nyquist < width)) steps = 0;
-#if SCALAR_BYTES == 2
+#if BITS == 15
+    data[i] = (SCALAR)steps;
+#elif SCALAR_BYTES == 2
     vstore_half((int)steps * (1.0f / (1 << BITS)), i, data);
 #else
     data[i] = (SCALAR)steps * (1 / (SCALAR)(1L << BITS));
@@ -30,13 +32,54 @@ kernel void helper(global const SCALAR *from, global SCALAR *to, ulong count) {
 }
 #endif
 
-#ifdef MULTIPLY
-// SCALAR is a complex number here. The second dimension of the launch is the batch.
-kernel void helper(global SCALAR *data, global const SCALAR *spectrum, ulong points) {
-    ulong i = get_global_id(0);
+// The kernels of separate calls. SCALAR is a complex number in them.
+#if SCALAR_BYTES == 8
+#define REAL double
+#else
+#define REAL float
+#endif
+#if defined(WINDOW)
+#define FROM short2
+#define TO SCALAR
+#define RESULT(z) (SCALAR)(z.x, z.y) * ((global const REAL *)factors)[i]
+#elif defined(MULTIPLY)
+#define FROM SCALAR
+#define TO SCALAR
+SCALAR times(SCALAR a, SCALAR b) { return (SCALAR)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+#define RESULT(z) times(z, factors[(uint)frame / (uint)sharing * points + i])
+#elif defined(LEVEL)
+#define FROM SCALAR
+#define TO REAL
+#define RESULT(z) (REAL)3.0102999566398120 * log2(z.x * z.x + z.y * z.y)
+#elif defined(CROP)
+#define FROM SCALAR
+#define TO SCALAR
+#define RESULT(z) z
+#endif
+
+#ifdef RESULT
+// An item has one point of several frames, so that several loads are on their way at once.
+#define FRAMES 4
+
+// Frames are read `distance` apart and from their point `first` on, and written packed.
+kernel void helper(global const FROM *from, global TO *to, global const SCALAR *restrict factors,
+                   ulong points, ulong frames, ulong distance, ulong first, ulong sharing) {
+    ulong i = get_global_id(0), source = i + first;
     if (i >= points) return;
-    global SCALAR *element = data + get_global_id(1) * points + i;
-    SCALAR a = *element, b = spectrum[i];
-    *element = (SCALAR)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+#ifdef LEVEL
+    if (source >= points) source -= points;
+#endif
+    TO results[FRAMES];
+#pragma unroll
+    for (int k = 0; k < FRAMES; k++) {
+        ulong frame = min((ulong)get_global_id(1) * FRAMES + k, frames - 1);
+        FROM z = from[frame * distance + source];
+        results[k] = RESULT(z);
+    }
+#pragma unroll
+    for (int k = 0; k < FRAMES; k++) {
+        ulong frame = get_global_id(1) * FRAMES + k;
+        if (frame < frames) to[frame * points + i] = results[k];
+    }
 }
 #endif

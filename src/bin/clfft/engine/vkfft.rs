@@ -99,7 +99,9 @@ impl Engine for Vkfft {
                 CaseKind::Convolution => 3,
                 CaseKind::Trig(trig) if trig.wave == Wave::Cosine => 4,
                 CaseKind::Trig(_) => 5,
-                CaseKind::RealConvolution => bail!("the shim has no real convolution"),
+                CaseKind::RealConvolution | CaseKind::Job(_) => {
+                    bail!("the shim has no such transform")
+                }
             },
             scalar_bytes: case.scalar.bytes(),
             rank: case.lengths.len() as u64,

@@ -1,6 +1,7 @@
-//! What a transform is measured against on its own queue: a plain copy, and for a convolution the
-//! three calls that it replaces.
+//! What a transform is measured against on its own queue: a plain copy, and for a convolution or
+//! a job the separate calls that it replaces.
 
+use std::ptr::null_mut;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -8,9 +9,10 @@ use opencl3::memory::ClMem;
 
 use super::clfft::{Clfft, ClfftPlan};
 use super::opencl::{Helper, OpenCl, OwnedBuffer};
-use super::{Runnable, TransformDirection, WorkloadBuffers};
+use super::{Memory, RawBuffer, Runnable, TransformDirection, WorkloadBuffers};
+use crate::case::job::Job;
 use crate::case::workload::Workload;
-use crate::case::{Case, CaseKind, CaseVariant, Scalar};
+use crate::case::{CaseVariant, Scalar};
 use crate::reference;
 
 /// Reads and writes as many bytes as the workload must, once, in the workload's placement.
@@ -38,44 +40,106 @@ impl Runnable for PlainCopy<'_> {
     }
 }
 
-/// A packed complex convolution as forward transform, product and backward transform.
+/// One of the kernels that `helpers.cl` has for the separate calls of a job.
+struct Sweep {
+    helper: Rc<Helper>,
+    factors: Option<OwnedBuffer>,
+    /// Its arguments after the buffers, of which the first two are the points and the frames.
+    numbers: [u64; 5],
+}
+
+impl Sweep {
+    /// As `FRAMES` in `helpers.cl`.
+    const FRAMES_OF_ITEM: u64 = 4;
+
+    /// # Safety
+    /// The buffers hold the frames that it was made for.
+    unsafe fn run(&self, opencl: &OpenCl, from: RawBuffer, to: RawBuffer) -> Result<()> {
+        let buffers = [from, to, self.factors.as_ref().map_or(null_mut(), ClMem::get)];
+        let items = [self.numbers[0], self.numbers[1].div_ceil(Self::FRAMES_OF_ITEM)];
+        // SAFETY: by this function's contract.
+        unsafe { opencl.launch(&self.helper, &buffers, &self.numbers, items) }
+    }
+}
+
+enum SeparateCall<'a> {
+    /// From the input to the frames.
+    Window(Sweep),
+    Forward(ClfftPlan<'a>),
+    /// On the frames, in place.
+    Transform(ClfftPlan<'a>, TransformDirection),
+    Multiply(Sweep),
+    /// From the frames to the output.
+    Store(Sweep),
+}
+
+/// A complex convolution or a job, as plain transforms with kernels round them.
 pub struct Unfused<'a> {
     opencl: &'a OpenCl,
-    forward: ClfftPlan<'a>,
-    multiply: Rc<Helper>,
-    backward: ClfftPlan<'a>,
-    spectrum: OwnedBuffer,
-    items: [u64; 2],
+    calls: Vec<SeparateCall<'a>>,
+    /// Of the packed complex frames, unless the output can hold them.
+    frame_bytes: Option<u64>,
 }
 
 impl<'a> Unfused<'a> {
     pub fn new(library: &'a Clfft, workload: &Workload) -> Result<Self> {
-        let bake = |variants| {
-            let case = Case { kind: CaseKind::C2c, variants, ..workload.case.clone() };
-            library.bake(&Workload::with_batch(&case, workload.batch))
+        use {SeparateCall::*, TransformDirection::Backward};
+        let Workload { case, batch, input, output, .. } = workload;
+        let (opencl, job, points) = (&library.opencl, case.kind.job(), case.points());
+        let sweep = |name, factors: Option<Vec<u8>>, [points, distance, first]: [u64; 3]| {
+            anyhow::Ok(Sweep {
+                helper: opencl.helper(name, case.scalar, 2)?,
+                factors: factors.map(|bytes| opencl.upload(&bytes)).transpose()?,
+                numbers: [points, *batch, distance, first, reference::sharing(workload)],
+            })
         };
-        let opencl = &library.opencl;
-        Ok(Self {
-            opencl,
-            forward: bake(vec![CaseVariant::Apart])?,
-            multiply: opencl.helper("MULTIPLY", workload.case.scalar, 2)?,
-            backward: bake(Vec::new())?,
-            spectrum: opencl.upload(&reference::spectrum_bytes(workload))?,
-            items: [workload.case.points(), workload.batch],
-        })
+        let frames = Workload::with_batch(&case.plain(), *batch);
+        let stored = [output.held[0], points, job.map_or(0, |job| job.origin(points))];
+        let mut calls = if job == Some(Job::Spectrogram) {
+            let window = Some(reference::window_bytes(workload));
+            vec![
+                Window(sweep("WINDOW", window, [points, input.distance, 0])?),
+                Transform(library.bake(&frames)?, TransformDirection::Forward),
+                Store(sweep("LEVEL", None, stored)?),
+            ]
+        } else {
+            let apart = Workload { in_place: false, input: input.clone(), ..frames.clone() };
+            let spectrum = Some(reference::spectrum_bytes(workload));
+            vec![
+                Forward(library.bake(&apart)?),
+                Multiply(sweep("MULTIPLY", spectrum, [points, points, 0])?),
+                Transform(library.bake(&frames)?, Backward),
+            ]
+        };
+        if let Some(Job::OverlapSave(_)) = job {
+            calls.push(Store(sweep("CROP", None, stored)?));
+        }
+        let stores = matches!(calls.last(), Some(Store(_)));
+        Ok(Self { opencl, calls, frame_bytes: stores.then(|| frames.largest_buffer_bytes()) })
     }
 }
 
 impl Runnable for Unfused<'_> {
     fn enqueue(&mut self, buffers: &WorkloadBuffers, _: TransformDirection) -> Result<()> {
-        self.forward.enqueue(buffers, TransformDirection::Forward)?;
-        let operands = [buffers.output[0], self.spectrum.get()];
-        // SAFETY: the output holds the packed batch, and the spectrum one transform.
-        unsafe { self.opencl.launch(&self.multiply, &operands, &self.items[..1], self.items) }?;
-        self.backward.enqueue(
-            &WorkloadBuffers { input: buffers.output, ..*buffers },
-            TransformDirection::Backward,
-        )
+        // Interleaved data leaves the slot of the input's second plane free.
+        let (opencl, input, output) = (self.opencl, buffers.input[0], buffers.output[0]);
+        let frames = self.frame_bytes.map_or(Ok(output), |bytes| opencl.reserve(1, bytes))?;
+        let to_frames =
+            |from| WorkloadBuffers { input: [from, null_mut()], output: [frames, null_mut()] };
+        // SAFETY: the input and the output are the workload's, and `frames` holds all of its frames.
+        self.calls.iter_mut().try_for_each(|call| unsafe {
+            match call {
+                SeparateCall::Window(sweep) => sweep.run(opencl, input, frames),
+                SeparateCall::Forward(plan) => {
+                    plan.enqueue(&to_frames(input), TransformDirection::Forward)
+                }
+                SeparateCall::Transform(plan, direction) => {
+                    plan.enqueue(&to_frames(frames), *direction)
+                }
+                SeparateCall::Multiply(sweep) => sweep.run(opencl, frames, frames),
+                SeparateCall::Store(sweep) => sweep.run(opencl, frames, output),
+            }
+        })
     }
 }
 
@@ -83,7 +147,6 @@ impl Runnable for Unfused<'_> {
 mod tests {
     use super::*;
     use crate::device::ListedDevice;
-    use crate::engine::Memory;
     use crate::signal::{TestSignal, decode};
 
     #[test]

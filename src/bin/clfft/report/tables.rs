@@ -4,7 +4,7 @@ use super::markdown::{escape, rounded, table};
 use super::results::{CaseRecords, Cohort, Metric, Results, TIME};
 use crate::case::Size;
 use crate::case::list::distinct;
-use crate::contender::Contender::{self, Clfft, Cufft, Fftw, Ours, Vkfft};
+use crate::contender::Contender::{self, Clfft, Cufft, Fftw, Ours, Unfused, Vkfft};
 use crate::record::{Record, Status};
 
 const HOST: Metric = |record| record.host_us;
@@ -82,6 +82,12 @@ fn speed_sections(results: &Results, timed: &[Contender]) -> Vec<String> {
     let native = timed.contains(&Cufft) || timed.contains(&Fftw);
     if native && (timed.contains(&Clfft) || timed.contains(&Vkfft)) {
         comparisons.push(against_fastest("x best peer", &[Clfft, Vkfft, Cufft, Fftw]));
+    }
+    let is_job = |row: &CaseRecords| row.first().case.kind.separate_transforms().is_some();
+    if results.cases.iter().any(is_job) {
+        let all = against_fastest("x best separate calls", &[Unfused, Clfft, Vkfft, Cufft, Fftw]);
+        let ratio = move |row: &CaseRecords| (all.ratio)(row).filter(|_| is_job(row));
+        comparisons.push(Comparison { ratio: Box::new(ratio), ..all });
     }
     let over_copy = |&contender: &Contender| Comparison {
         heading: contender.label().into(),
