@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use crate::bench::assignment::Assignment;
+use crate::bench::pairing::Pairing;
 use crate::bench::roster::Roster;
 use crate::bench::server::Goal;
 use crate::bench::speed;
@@ -48,24 +48,24 @@ pub fn run(args: &CheckArgs, out: &mut dyn Write) -> Result<()> {
     }
     writeln!(out, "```\n")?;
 
-    let mut assignments = Assignment::all(&entries, &[Contender::Ours], &device, FILL);
+    let mut pairings = Pairing::all(&entries, &[Contender::Ours], &device, FILL);
     let roster = Roster { pool: WorkerPool::new(&args.pool, &device), peers: None, baseline: None };
-    speed::run(&mut assignments, &roster, roster.pool.share(1), Goal::Accuracy)?;
+    speed::run(&mut pairings, &roster, roster.pool.share(1), Goal::Accuracy)?;
 
     let mut rows = vec![["case", "result", "batch", "error", "bound"].map(String::from).to_vec()];
-    rows.extend(assignments.iter().map(|Assignment { errand, record }| {
+    rows.extend(pairings.iter().map(|Pairing { errand, record }| {
         let error = record.error.map(|error| format!("{error:.1e}")).unwrap_or_default();
         let bound = format!("{:.1e}", error_bound(&errand.workload()));
         vec![record.case.to_string(), result(record), record.batch.to_string(), error, bound]
     }));
     writeln!(out, "{}", table(&rows, 2))?;
-    let records = || assignments.iter().map(|assignment| &assignment.record);
+    let records = || pairings.iter().map(|pairing| &pairing.record);
     for record in records().filter(|record| record.status != Status::Ok) {
         writeln!(out, "- {} {}: {}", record.case, result(record), escape(&record.note))?;
     }
     let failed = records().filter(|record| record.is_our_failure()).count();
     let skipped = records().filter(|record| record.status == Status::Unsupported).count();
-    let tried = assignments.len() - skipped;
+    let tried = pairings.len() - skipped;
     ensure!(
         failed == 0,
         "{failed} of {tried} cases failed. Please report this output, and whether they also fail \

@@ -1,6 +1,6 @@
 //! The `bench` command.
 
-pub mod assignment;
+pub mod pairing;
 pub mod roster;
 pub mod server;
 pub mod speed;
@@ -21,7 +21,7 @@ use crate::pool::{PoolArgs, WorkerPool};
 use crate::record::Record;
 use crate::report;
 use crate::sheet;
-use assignment::Assignment;
+use pairing::Pairing;
 use roster::Roster;
 use server::Goal;
 use startup::CacheState;
@@ -98,7 +98,7 @@ pub fn run(args: &BenchArgs, out: &mut dyn Write) -> Result<()> {
     let (entries, peers) = (args.cases.entries(device.suite())?, args.peers(&device));
     let home = if speed { &Contender::HOME[..] } else { &[Contender::Ours] };
     let fill = args.fill.unwrap_or(device.fill());
-    let mut assignments = Assignment::all(&entries, &[home, &peers].concat(), &device, fill);
+    let mut pairings = Pairing::all(&entries, &[home, &peers].concat(), &device, fill);
     eprintln!("Benchmarking on {}", device.title());
 
     let pool = WorkerPool::new(&args.pool, &device);
@@ -113,17 +113,16 @@ pub fn run(args: &BenchArgs, out: &mut dyn Write) -> Result<()> {
         let compilers =
             peers.iter().filter(|peer| !matches!(peer, Contender::Cufft | Contender::Fftw));
         let goal = Goal::Speed { least: Duration::from_millis(args.millis.into()) };
-        speed::run(&mut assignments, &roster, roster.pool.share(1 + compilers.count()), goal)?;
+        speed::run(&mut pairings, &roster, roster.pool.share(1 + compilers.count()), goal)?;
     }
     for (measure, cache) in [(Quantity::Cold, CacheState::Cold), (Quantity::Warm, CacheState::Warm)]
     {
         if args.measure.contains(&measure) {
-            startup::run(&mut assignments, &roster, cache)?;
+            startup::run(&mut pairings, &roster, cache)?;
         }
     }
 
-    let records: Vec<Record> =
-        assignments.into_iter().map(|assignment| assignment.record).collect();
+    let records: Vec<Record> = pairings.into_iter().map(|pairing| pairing.record).collect();
     // Each form is tried even if another fails, since the figures may have taken long to get.
     let saved = results.map_or(Ok(()), |file| file.write(|| sheet::write(&records)));
     saved.and(report::publish(&records, chart.as_ref(), out))?;

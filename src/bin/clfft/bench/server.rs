@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
 
-use super::assignment::Errand;
+use super::pairing::Errand;
 use crate::case::workload::Workload;
 use crate::contender::Contender;
 use crate::device::DeviceChoice;

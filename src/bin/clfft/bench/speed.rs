@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 
-use super::assignment::{Assignment, Errand};
+use super::pairing::{Errand, Pairing};
 use super::roster::Roster;
 use super::server::{BenchRequest, Goal, Measurement};
 use crate::contender::Contender;
@@ -31,25 +31,18 @@ const SAME_SIZE: f64 = 0.02;
 struct Crew<'a> {
     /// One for each library.
     workers: BTreeMap<Contender, Worker>,
-    /// The assignments of each of its cases.
-    cases: Vec<&'a mut [Assignment]>,
+    /// The pairings of each of its cases.
+    cases: Vec<&'a mut [Pairing]>,
 }
 
-pub fn run(
-    assignments: &mut [Assignment],
-    roster: &Roster,
-    crews: usize,
-    goal: Goal,
-) -> Result<()> {
-    let mut crews = deal(assignments, roster, crews)?;
+pub fn run(pairings: &mut [Pairing], roster: &Roster, crews: usize, goal: Goal) -> Result<()> {
+    let mut crews = deal(pairings, roster, crews)?;
     let expected = prepare(&mut crews, goal);
     let progress = ProgressLog::new(crews.iter().map(|crew| crew.cases.len()).sum());
     let mut referee = Referee { goal, expected, copies: Vec::new() };
     for Crew { workers, cases } in &mut crews {
         for case in cases {
-            for Assignment { record, errand } in
-                case.iter_mut().filter(|assignment| assignment.is_open())
-            {
+            for Pairing { record, errand } in case.iter_mut().filter(|pairing| pairing.is_open()) {
                 let worker = workers.get_mut(&record.contender.library());
                 let worker = worker.expect("the crew has a worker for every library");
                 if let Err(failure) = referee.measure(worker, errand, record) {
@@ -70,19 +63,14 @@ pub fn run(
     Ok(())
 }
 
-fn deal<'a>(
-    assignments: &'a mut [Assignment],
-    roster: &Roster,
-    count: usize,
-) -> Result<Vec<Crew<'a>>> {
+fn deal<'a>(pairings: &'a mut [Pairing], roster: &Roster, count: usize) -> Result<Vec<Crew<'a>>> {
     let mut crews: Vec<Crew> =
         (0..count).map(|_| Crew { workers: BTreeMap::new(), cases: Vec::new() }).collect();
-    for (index, case) in
-        assignments.chunk_by_mut(|a, b| a.record.is_same_case(&b.record)).enumerate()
+    for (index, case) in pairings.chunk_by_mut(|a, b| a.record.is_same_case(&b.record)).enumerate()
     {
         let crew = &mut crews[index % count];
-        for assignment in case.iter().filter(|assignment| assignment.is_open()) {
-            let library = assignment.errand.contender.library();
+        for pairing in case.iter().filter(|pairing| pairing.is_open()) {
+            let library = pairing.errand.contender.library();
             if let btree_map::Entry::Vacant(vacancy) = crew.workers.entry(library) {
                 vacancy.insert(roster.worker(library)?);
             }
@@ -95,29 +83,29 @@ fn deal<'a>(
 /// Has all plans made, and meanwhile works out what their results should be.
 fn prepare(crews: &mut [Crew], goal: Goal) -> Vec<Expectation> {
     let mut to_check: Vec<Errand> = Vec::new();
-    let mut shares: Vec<(&mut Worker, Vec<&mut Assignment>)> = Vec::new();
+    let mut shares: Vec<(&mut Worker, Vec<&mut Pairing>)> = Vec::new();
     for Crew { workers, cases } in crews {
-        let mut open: Vec<&mut Assignment> =
+        let mut open: Vec<&mut Pairing> =
             cases.iter_mut().flat_map(|case| case.iter_mut()).collect();
-        open.retain(|assignment| assignment.is_open());
+        open.retain(|pairing| pairing.is_open());
         let own_results = [Contender::Ours, Contender::Twin];
         to_check.extend(
             open.iter()
-                .map(|assignment| assignment.errand.clone())
+                .map(|pairing| pairing.errand.clone())
                 .filter(|t| own_results.contains(&t.contender)),
         );
         for (&library, worker) in workers {
             let own = open
-                .extract_if(.., |assignment| assignment.errand.contender.library() == library)
+                .extract_if(.., |pairing| pairing.errand.contender.library() == library)
                 .collect();
             shares.push((worker, own));
         }
     }
-    let total = shares.iter().map(|(_, assignments)| assignments.len()).sum();
+    let total = shares.iter().map(|(_, pairings)| pairings.len()).sum();
     eprintln!("Making plans: {total} in all, {} at a time", shares.len());
     let made = AtomicUsize::new(0);
-    let make_plans = |(worker, assignments): (&mut Worker, Vec<&mut Assignment>)| {
-        for Assignment { record, errand } in assignments {
+    let make_plans = |(worker, pairings): (&mut Worker, Vec<&mut Pairing>)| {
+        for Pairing { record, errand } in pairings {
             let ahead = errand.contender.plans_ahead();
             let outcome = if ahead {
                 worker.ask(&BenchRequest::Prepare(errand.clone()))
@@ -204,21 +192,21 @@ impl Referee {
 
 /// On a job, a peer has made only the plain transform. Its time becomes that of the separate calls,
 /// with each of our transforms among them replaced by the peer's.
-fn put_among_separate_calls(case: &mut [Assignment]) {
+fn put_among_separate_calls(case: &mut [Pairing]) {
     let Some(transforms) = case[0].record.case.kind.separate_transforms() else { return };
     let time_of = |contender| {
-        let mut records = case.iter().map(|assignment| &assignment.record);
+        let mut records = case.iter().map(|pairing| &pairing.record);
         records.find(|record| record.contender == contender && record.status == Status::Ok)?.time_us
     };
     let ours = time_of(Contender::Unfused).zip(time_of(Contender::Twin));
-    for Assignment { record, .. } in case.iter_mut().filter(|own| own.record.contender.is_peer()) {
+    for Pairing { record, .. } in case.iter_mut().filter(|own| own.record.contender.is_peer()) {
         let replaced = |((separate, plain), own)| separate + f64::from(transforms) * (own - plain);
         record.time_us = ours.zip(record.time_us).map(replaced);
     }
 }
 
-fn summary(case: &[Assignment]) -> String {
-    let result = |Assignment { record, .. }: &Assignment| match (record.status, record.time_us) {
+fn summary(case: &[Pairing]) -> String {
+    let result = |Pairing { record, .. }: &Pairing| match (record.status, record.time_us) {
         (Status::Ok, Some(time_us)) => {
             format!("  {} {} us", record.contender.label(), rounded(time_us))
         }

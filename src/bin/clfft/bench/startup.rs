@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::assignment::Assignment;
+use super::pairing::Pairing;
 use super::roster::Roster;
 use super::server::BenchRequest;
 use crate::contender::Contender;
@@ -19,35 +19,35 @@ pub enum CacheState {
 }
 
 /// Waves of processes open their contexts together, and are then timed one by one.
-pub fn run(assignments: &mut [Assignment], roster: &Roster, cache: CacheState) -> Result<()> {
-    let takes_part = |assignment: &&mut Assignment| match assignment.errand.contender {
+pub fn run(pairings: &mut [Pairing], roster: &Roster, cache: CacheState) -> Result<()> {
+    let takes_part = |pairing: &&mut Pairing| match pairing.errand.contender {
         Contender::Ours | Contender::Baseline | Contender::Portable => true,
         // With a cache folder of its own, it would have no stored plans.
         Contender::Measured => false,
         other => cache == CacheState::Cold && other.library() == other,
     };
-    let mut assignments: Vec<&mut Assignment> =
-        assignments.iter_mut().filter(|s| s.is_open()).filter(takes_part).collect();
-    let progress = ProgressLog::new(assignments.len());
-    for wave in assignments.chunks_mut(roster.pool.size) {
+    let mut pairings: Vec<&mut Pairing> =
+        pairings.iter_mut().filter(|s| s.is_open()).filter(takes_part).collect();
+    let progress = ProgressLog::new(pairings.len());
+    for wave in pairings.chunks_mut(roster.pool.size) {
         let folders = wave.iter().map(|_| TempDir::new()).collect::<Result<Vec<_>, _>>()?;
         let fresh_workers = |round: &str| -> Result<Vec<Worker>> {
-            let hire = |(assignment, folder): (&&mut Assignment, _)| {
-                isolated(roster, assignment.errand.contender, folder, round, cache)
+            let hire = |(pairing, folder): (&&mut Pairing, _)| {
+                isolated(roster, pairing.errand.contender, folder, round, cache)
             };
             wave.iter().zip(&folders).map(hire).collect()
         };
         if cache == CacheState::Warm {
             let earlier = fresh_workers("earlier")?.into_iter().zip(wave.iter());
             // A failure here comes again, and is recorded, in the timed round.
-            side_by_side(earlier, |(mut worker, assignment)| {
-                worker.ask::<f64>(&BenchRequest::Start(assignment.errand.clone()))
+            side_by_side(earlier, |(mut worker, pairing)| {
+                worker.ask::<f64>(&BenchRequest::Start(pairing.errand.clone()))
             });
         }
         let mut workers = fresh_workers("timed")?;
         side_by_side(&mut workers, Worker::start);
-        for (worker, Assignment { record, errand }) in
-            workers.iter_mut().zip(wave.iter_mut().map(|assignment| &mut **assignment))
+        for (worker, Pairing { record, errand }) in
+            workers.iter_mut().zip(wave.iter_mut().map(|pairing| &mut **pairing))
         {
             let outcome = worker.ask::<f64>(&BenchRequest::Start(errand.clone()));
             let result =

@@ -8,7 +8,7 @@ use clFFT::problem::{
 
 use super::job::{Job, blocks_of_channel};
 use super::trig::{TrigKind, TrigType, Wave};
-use super::workload::{Parts, SideLayout, Values, Workload};
+use super::workload::{Planarity, SideLayout, Values, Workload};
 use super::{CaseKind, CaseVariant, Scalar};
 
 impl Workload {
@@ -74,8 +74,8 @@ impl Workload {
     fn describe(&self, layout: &SideLayout, side: &mut DraftSide) {
         side.format = match layout.values {
             Values::Real => Format::Real,
-            Values::Complex(parts) => Format::Complex { planar: parts == Parts::Planar },
-            Values::Hermitian(parts) => Format::Hermitian { planar: parts == Parts::Planar },
+            Values::Complex(parts) => Format::Complex { planar: parts == Planarity::Planar },
+            Values::Hermitian(parts) => Format::Hermitian { planar: parts == Planarity::Planar },
         };
         side.strides.set(layout.strides.iter().copied());
         side.stored = self.case.has(CaseVariant::ZeroPad).then(|| layout.held.clone());

@@ -14,20 +14,20 @@ const OUTPUT_OFFSET: u64 = 5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Values {
     Real,
-    Complex(Parts),
+    Complex(Planarity),
     /// Half of the spectrum of real data.
-    Hermitian(Parts),
+    Hermitian(Planarity),
 }
 
 /// Where real and imaginary parts lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parts {
+pub enum Planarity {
     Interleaved,
     Planar,
 }
 
 impl Values {
-    pub fn parts(self) -> Option<Parts> {
+    pub fn parts(self) -> Option<Planarity> {
         match self {
             Self::Real => None,
             Self::Complex(parts) | Self::Hermitian(parts) => Some(parts),
@@ -44,12 +44,12 @@ impl Values {
 
     /// The buffers that it takes.
     pub fn planes(self) -> usize {
-        if self.parts() == Some(Parts::Planar) { 2 } else { 1 }
+        if self.parts() == Some(Planarity::Planar) { 2 } else { 1 }
     }
 
     /// The scalars of an element in each buffer.
     pub fn width(self) -> u64 {
-        if self.parts() == Some(Parts::Interleaved) { 2 } else { 1 }
+        if self.parts() == Some(Planarity::Interleaved) { 2 } else { 1 }
     }
 }
 
@@ -86,8 +86,8 @@ impl SideLayout {
 
     pub fn imaginary_part(&self, element: u64) -> Option<ScalarPlace> {
         Some(match self.values.parts()? {
-            Parts::Planar => ScalarPlace { plane: 1, index: element },
-            Parts::Interleaved => ScalarPlace { plane: 0, index: 2 * element + 1 },
+            Planarity::Planar => ScalarPlace { plane: 1, index: element },
+            Planarity::Interleaved => ScalarPlace { plane: 0, index: 2 * element + 1 },
         })
     }
 
@@ -161,7 +161,8 @@ impl Workload {
 }
 
 fn lay_out(case: &Case, batch: u64, side: WhichSide) -> SideLayout {
-    let parts = if case.has(CaseVariant::Planar) { Parts::Planar } else { Parts::Interleaved };
+    let parts =
+        if case.has(CaseVariant::Planar) { Planarity::Planar } else { Planarity::Interleaved };
     let values = match (case.kind, side) {
         (CaseKind::C2r, Input) | (CaseKind::R2c, Output) => Values::Hermitian(parts),
         (CaseKind::C2c | CaseKind::Convolution, _) => Values::Complex(parts),

@@ -14,7 +14,7 @@ use super::opencl::{OpenCl, OwnedBuffer};
 use super::{Engine, Memory, Runnable, TransformDirection, WorkloadBuffers};
 use crate::case::job::Job;
 use crate::case::trig::{TrigType, Wave};
-use crate::case::workload::{Parts, SideLayout, Values, Workload};
+use crate::case::workload::{Planarity, SideLayout, Values, Workload};
 use crate::case::{CaseKind, CaseVariant, Scalar};
 use crate::reference;
 
@@ -126,10 +126,10 @@ fn sizes(values: &[u64]) -> Vec<usize> {
 fn layout(side: &SideLayout) -> clfftLayout {
     match side.values {
         Values::Real => CLFFT_REAL,
-        Values::Complex(Parts::Interleaved) => CLFFT_COMPLEX_INTERLEAVED,
-        Values::Complex(Parts::Planar) => CLFFT_COMPLEX_PLANAR,
-        Values::Hermitian(Parts::Interleaved) => CLFFT_HERMITIAN_INTERLEAVED,
-        Values::Hermitian(Parts::Planar) => CLFFT_HERMITIAN_PLANAR,
+        Values::Complex(Planarity::Interleaved) => CLFFT_COMPLEX_INTERLEAVED,
+        Values::Complex(Planarity::Planar) => CLFFT_COMPLEX_PLANAR,
+        Values::Hermitian(Planarity::Interleaved) => CLFFT_HERMITIAN_INTERLEAVED,
+        Values::Hermitian(Planarity::Planar) => CLFFT_HERMITIAN_PLANAR,
     }
 }
 
@@ -168,8 +168,8 @@ impl ClfftPlan<'_> {
             if case.has(CaseVariant::Callbacks) {
                 let form = |side: &SideLayout| match side.values.parts() {
                     None => 0,
-                    Some(Parts::Interleaved) => 1,
-                    Some(Parts::Planar) => 2,
+                    Some(Planarity::Interleaved) => 1,
+                    Some(Planarity::Planar) => 2,
                 };
                 let load = (c"fetch", LOADS[form(input)], PRECALLBACK);
                 for (name, source, end) in [load, (c"put", STORES[form(output)], POSTCALLBACK)] {

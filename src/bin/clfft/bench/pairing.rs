@@ -22,12 +22,12 @@ impl Errand {
     }
 }
 
-pub struct Assignment {
+pub struct Pairing {
     pub errand: Errand,
     pub record: Record,
 }
 
-impl Assignment {
+impl Pairing {
     /// Case by case, and within a case in the order of `contenders`.
     pub fn all(
         entries: &[GroupedCase],
@@ -35,7 +35,7 @@ impl Assignment {
         device: &ListedDevice,
         fill: Size,
     ) -> Vec<Self> {
-        let mut assignments = Vec::new();
+        let mut pairings = Vec::new();
         for entry in entries {
             let workload = Workload::new(&entry.case, fill);
             let batch = workload.batch;
@@ -44,7 +44,7 @@ impl Assignment {
                 obstacle
                     .into_iter()
                     .for_each(|why| record.fail(Failure::new(Status::Unsupported, why)));
-                assignments
+                pairings
                     .push(Self { errand: Errand { contender, case: case.clone(), batch }, record });
             };
             if let Some(why) = device.obstacle_to(&workload) {
@@ -59,7 +59,7 @@ impl Assignment {
                 }
             }
         }
-        assignments
+        pairings
     }
 
     /// Whether nothing has ruled it out yet.
