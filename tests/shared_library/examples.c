@@ -1,4 +1,4 @@
-/* Runs each example of docs/guide.md and docs/extensions.md against the sums that define it. */
+/* Runs the examples of the manual, but for its recipes, against the sums that define them. */
 
 #include "rig.h"
 

@@ -73,6 +73,11 @@ fn the_examples_of_the_manual_give_right_results() {
 }
 
 #[test]
+fn the_recipes_of_the_guide_give_right_results() {
+    run_c("recipes");
+}
+
+#[test]
 fn senseless_extensions_are_refused_with_a_reason() {
     run_c("refusals");
 }

@@ -55,6 +55,10 @@ impl Choices<'_> {
         }
     }
 
+    pub fn signed_step(&mut self) -> isize {
+        (self.step() as isize).wrapping_mul(self.pick(&[1, -1]))
+    }
+
     pub fn scale(&mut self) -> f64 {
         self.pick(&[1.0, 0.0, -0.5, 1e300, f64::INFINITY, f64::NAN])
     }

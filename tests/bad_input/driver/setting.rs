@@ -56,10 +56,10 @@ impl Sequence<'_> {
         unsafe {
             clfftGetPlanDim(plan, &mut 0, &mut count);
             count = if c.wild() { c.value(0..=9) as u32 } else { count };
-            match c.byte() % 10 {
+            match c.byte() % 16 {
                 0 => clfftExtSetPlanScale(plan, c.value(-1..=1), c.scale()),
                 1 => clfftExtSetPlanScratchLimit(plan, c.step()),
-                2 => clfftExtSetPlanStorage(plan, c.value(1..=2), c.value(1..=2)),
+                2 => clfftExtSetPlanStorage(plan, c.value(1..=6), c.value(1..=2)),
                 3 => clfftExtSetPlanFourier(plan, input, output),
                 4 | 5 => clfftExtSetPlanConvolution(plan, c.value(1..=2), input, spectrum),
                 6 => {
@@ -79,6 +79,45 @@ impl Sequence<'_> {
                         c.value(CLFFT_EXT_ESTIMATE..=CLFFT_EXT_MEASURE),
                         seconds,
                     )
+                }
+                9 => {
+                    let (side, axis) = (c.value(1..=2), c.value(0..=1) as u32);
+                    clfftExtSetPlanOrigin(plan, side, axis, c.signed_step(), c.value(1..=2))
+                }
+                10 => {
+                    let (side, axis) = (c.value(1..=2), c.pick(&[0, 0, 1, 8, 8, 9, 16, u32::MAX]));
+                    clfftExtSetPlanWeights(plan, side, axis, spectrum, c.step())
+                }
+                11 => clfftExtSetPlanDetector(plan, c.value(1..=4)),
+                12 => {
+                    let (mut strides, batches) =
+                        ([c.step(), c.step()].repeat(4), c.value(0..=2) as u32);
+                    clfftExtSetPlanSpectrumLayout(
+                        plan,
+                        input,
+                        c.step(),
+                        batches,
+                        c.list(&mut strides),
+                    )
+                }
+                13 => {
+                    let axis = |()| clfftExtSignedAxis {
+                        length: c.length(),
+                        inStride: c.signed_step(),
+                        outStride: c.signed_step(),
+                    };
+                    let (mut axes, batches) = ([(); 3].map(axis).repeat(3), c.value(0..=2) as u32);
+                    clfftExtSetPlanSignedGeometry(
+                        plan,
+                        count,
+                        c.list(&mut axes),
+                        batches,
+                        c.list(&mut axes[1..]),
+                    )
+                }
+                14 => {
+                    let mut kinds = [c.value(0..=8), c.value(0..=2)].repeat(4);
+                    clfftExtSetPlanKinds(plan, count, c.list(&mut kinds), input, output)
                 }
                 _ => {
                     let axis = |()| clfftExtAxis {
