@@ -19,7 +19,7 @@ STB ?= $(shell pkg-config --silence-errors --cflags --libs stb || \
 	echo -DSTB_IMAGE_IMPLEMENTATION -DSTB_IMAGE_WRITE_IMPLEMENTATION)
 
 # For another system, EXE is the suffix of its programs and RUNNER the command that starts one.
-NAMES = complex_1d real_2d_in_place callbacks lowpass
+NAMES = complex_1d real_2d_in_place callbacks lowpass spectrogram filter_bank deconvolve poisson
 PROGRAMS = $(NAMES:%=$(OUT)/%$(EXE))
 
 .PHONY: all run
@@ -28,7 +28,8 @@ all: $(PROGRAMS)
 run: all
 	cd $(OUT) && $(foreach name,$(NAMES),$(RUNNER) ./$(name)$(EXE) &&) true
 
-$(OUT)/lowpass$(EXE): override LDLIBS += $(STB)
+$(OUT)/lowpass$(EXE) $(OUT)/spectrogram$(EXE): files.h
+$(OUT)/lowpass$(EXE) $(OUT)/spectrogram$(EXE): override LDLIBS += $(STB)
 
 $(OUT)/%$(EXE): %.c common.h
 	@mkdir -p $(OUT)

@@ -1,16 +1,14 @@
 /* Low-pass filters an image of any size: transform, damp the high frequencies, transform back.
  * Usage: lowpass [-o RESULT.png] [IMAGE] */
 #define _POSIX_C_SOURCE 200809L
+#define PROGRAM "lowpass"
 #include "common.h"
+#include "files.h"
 
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-#ifdef _WIN32
-#include <windows.h>
-#endif
 
 #define BLUR_PIXELS 4.0 /* The filter is a Gaussian of this standard deviation. */
 
@@ -18,17 +16,6 @@ typedef struct {
     int width, height, channels;
     unsigned char *pixels;
 } Image;
-
-static void fail(const char *what, const char *name, const char *why) {
-    fprintf(stderr, "lowpass: cannot %s %s: %s\n", what, name, why);
-    exit(1);
-}
-
-static void *allocate(size_t bytes) {
-    void *memory = malloc(bytes);
-    if (!memory) fail("hold", "the image", "out of memory");
-    return memory;
-}
 
 /* Rings that get finer towards the rim, where the filter will wipe them out. */
 static Image rings(void) {
@@ -45,21 +32,6 @@ static Image load(const char *path) {
     image.pixels = stbi_load(path, &image.width, &image.height, &image.channels, 0);
     if (!image.pixels) fail("read", path, "not a whole PNG, JPEG, BMP, GIF, TGA, PSD or binary PNM image");
     return image;
-}
-
-static int same_file(const char *a, const char *b) {
-#ifdef _WIN32
-    /* There `stat` gives no file a number, but a file that is held for reading cannot be written. */
-    HANDLE held = CreateFileA(a, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL);
-    HANDLE other = CreateFileA(b, GENERIC_WRITE, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL);
-    int same = other == INVALID_HANDLE_VALUE && GetLastError() == ERROR_SHARING_VIOLATION;
-    CloseHandle(held);
-    CloseHandle(other);
-    return same;
-#else
-    struct stat one, other;
-    return !stat(a, &one) && !stat(b, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-#endif
 }
 
 /* The channels are a batch: interleaved among the pixels, one after another in the spectrum. */
