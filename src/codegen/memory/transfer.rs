@@ -11,6 +11,8 @@ pub struct CallbackCall {
     pub data: Name,
     pub closing: String,
     pub takes_pair: bool,
+    /// Whether hundreds of copies of the callback would still compile quickly.
+    pub is_light: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -104,7 +106,7 @@ pub fn single(code: &mut Code, transfer: &Transfer, way: Way) {
             assign(code, &values[0], &read);
         }
         (Medium::Array(array), Way::Store) => array.write(code, offset, 1, true, &stored),
-        (Medium::Callback(CallbackCall { opening, data, closing, takes_pair }), _) => {
+        (Medium::Callback(CallbackCall { opening, data, closing, takes_pair, .. }), _) => {
             let call = format!("{opening}, (uint)({offset}), {data}");
             match (way, &values[..]) {
                 (Way::Load, [re, im]) => assign_pair(code, [re, im], &format!("{call}{closing}")),

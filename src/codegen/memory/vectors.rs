@@ -1,6 +1,7 @@
 //! Loads and stores of a CPU's vectors, whose lanes may lie anywhere in memory.
 
 use super::array::Array;
+use super::callbacks::CallRun;
 use super::transfer::{Medium, Transfer, assign, runs, single};
 use crate::codegen::emit::{Code, Index, LANE, Real, Space};
 use crate::problem::Precision;
@@ -11,8 +12,11 @@ const STAGING: &str = "cf_staging";
 /// `transfers` share their guard.
 pub fn perform(code: &mut Code, transfers: &[Transfer], way: Way) {
     let [some, all] = transfers[0].guard.across(code.lanes);
-    let calls = transfers.iter().any(|transfer| matches!(transfer.medium, Medium::Callback(_)));
-    if calls || all.never() {
+    // Each lane needs a call of its own, even for the same element.
+    let repeats_a_call = transfers.iter().any(|transfer| {
+        matches!(transfer.medium, Medium::Callback(_)) && transfer.offset.lane_stride() == 0
+    });
+    if repeats_a_call || all.never() {
         return code.when(&some, |code| lane_by_lane(code, transfers, way));
     }
     code.when(&all, |code| runs(transfers).iter().for_each(|run| whole_vectors(code, run, way)));
@@ -49,15 +53,16 @@ fn lane_by_lane(code: &mut Code, transfers: &[Transfer], way: Way) {
 
 /// Each lane has a row of neighbouring scalars in memory, and each vector is a column.
 fn whole_vectors(code: &mut Code, mut run: &[&Transfer], way: Way) {
-    let Medium::Array(array) = &run[0].medium else { unreachable!("calls go lane by lane") };
+    // A callback's transfer may have both parts of an element.
+    let (medium, parts) = (&run[0].medium, run[0].values.len() as u64);
     let stride = run[0].offset.lane_stride();
     while !run.is_empty() {
-        let width =
-            1 << (run.len() as u64).min(code.lanes).min(stride.unsigned_abs()).max(1).ilog2();
+        let most = (run.len() as u64).min(code.lanes / parts).min(stride.unsigned_abs());
         let columns;
-        (columns, run) = run.split_at(width as usize);
-        let rows = LaneRows { array, offset: &columns[0].offset, width, lanes: code.lanes };
-        let values = columns.iter().map(|column| &column.values[0]);
+        (columns, run) = run.split_at(1 << most.max(1).ilog2());
+        let (offset, width) = (&(&columns[0].offset * parts), columns.len() as u64 * parts);
+        let rows = LaneRows { medium, parts, offset, width, lanes: code.lanes };
+        let values = columns.iter().flat_map(|column| &column.values);
         match way {
             Way::Load => values.zip(rows.load(code)).for_each(|(to, from)| assign(code, to, &from)),
             Way::Store => rows.store(code, &values.collect::<Vec<_>>()),
@@ -66,13 +71,38 @@ fn whole_vectors(code: &mut Code, mut run: &[&Transfer], way: Way) {
 }
 
 struct LaneRows<'a> {
-    array: &'a Array,
+    medium: &'a Medium,
+    /// The scalars that one index of the medium stands for.
+    parts: u64,
+    /// In scalars, like the width.
     offset: &'a Index,
     width: u64,
     lanes: u64,
 }
 
 impl LaneRows<'_> {
+    fn read(&self, code: &mut Code, start: &Index, count: u64) -> String {
+        match self.medium {
+            Medium::Array(array) => array.read(code, start, count, false),
+            Medium::Callback(call) => {
+                let run = CallRun::new(code, start, count, self.parts);
+                run.each(code, call, Way::Load);
+                run.vector()
+            }
+        }
+    }
+
+    fn write(&self, code: &mut Code, start: &Index, count: u64, value: &str) {
+        match self.medium {
+            Medium::Array(array) => array.write(code, start, count, false, value),
+            Medium::Callback(call) => {
+                let run = CallRun::new(code, start, count, self.parts);
+                code.statement(format_args!("{} = {value};", run.vector()));
+                run.each(code, call, Way::Store);
+            }
+        }
+    }
+
     /// The swizzle that puts the lanes in the order of their rows, if those run backward.
     fn lane_order(&self) -> String {
         if self.offset.lane_stride() < 0 { swizzle((0..self.lanes).rev()) } else { String::new() }
@@ -90,12 +120,11 @@ impl LaneRows<'_> {
 
     fn load(&self, code: &mut Code) -> Vec<String> {
         if self.offset.lane_stride() == 0 {
-            return vec![self.array.read(code, self.offset, 1, false)];
+            return vec![self.read(code, self.offset, 1)];
         }
         let ((count, starts), kind) = (self.accesses(), code.value_type());
         let vector = |starts: &Vec<Index>| {
-            let reads: Vec<String> =
-                starts.iter().map(|s| self.array.read(code, s, count, false)).collect();
+            let reads: Vec<String> = starts.iter().map(|s| self.read(code, s, count)).collect();
             let name = code.fresh_name();
             code.statement(format_args!("{kind} {name} = ({kind})({});", reads.join(", ")));
             name.to_string()
@@ -113,7 +142,7 @@ impl LaneRows<'_> {
             for (access, start) in (0..).zip(&starts) {
                 let lanes = access * count..(access + 1) * count;
                 let part = if count < self.lanes { swizzle(lanes) } else { String::new() };
-                self.array.write(code, start, count, false, &format!("{vector}{part}"));
+                self.write(code, start, count, &format!("{vector}{part}"));
             }
         }
     }
