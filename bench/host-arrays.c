@@ -35,7 +35,7 @@ static double now(void) {
 
 static double time_once(Job *job) {
     size_t bytes = points_of(job) * job->batch * sizeof *input;
-    clfftExtHostArrays arrays = {{input}, {output}, NULL};
+    clfftExtHostArrays arrays = {.input = {input}, .output = {output}};
     double start = now();
     if (job->buffer) {
         CHECK(clEnqueueWriteBuffer(device.queue, job->buffer, CL_FALSE, 0, bytes, input, 0, NULL, NULL));

@@ -6,7 +6,7 @@ use crate::clfft;
 use crate::error::{Error, Result};
 use crate::itinerary::{Direction, Precision, Task};
 use crate::rounds::IndexBox;
-use crate::rounds::ranks::{Decomposition, Ends, Shape};
+use crate::rounds::ranks::{BoxStyle, Domains, Shape};
 
 /// libclFFT's limit on the points of a batch, so that sizes in bytes cannot overflow.
 const SIZE_LIMIT: u64 = 1 << 40;
@@ -118,13 +118,13 @@ impl CBox {
 }
 
 impl CBoxes {
-    pub fn new(boxes: &Ends<IndexBox>) -> Self {
+    pub fn new(boxes: &Domains<IndexBox>) -> Self {
         Self { signal: CBox::new(&boxes.signal), spectrum: CBox::new(&boxes.spectrum) }
     }
 
-    pub fn of_all(all: &[Self], task: &Task) -> Ends<Vec<IndexBox>> {
+    pub fn of_all(all: &[Self], task: &Task) -> Domains<Vec<IndexBox>> {
         let axes = task.shape.lengths.len();
-        Ends {
+        Domains {
             signal: all.iter().map(|boxes| boxes.signal.region(axes)).collect(),
             spectrum: all.iter().map(|boxes| boxes.spectrum.region(axes)).collect(),
         }
@@ -153,10 +153,10 @@ pub fn direction(direction: i32) -> Result<Direction> {
     }
 }
 
-pub fn decomposition(decomposition: i32) -> Result<Decomposition> {
+pub fn decomposition(decomposition: i32) -> Result<BoxStyle> {
     match decomposition {
-        1 => Ok(Decomposition::Slabs),
-        2 => Ok(Decomposition::Pencils),
+        1 => Ok(BoxStyle::Slabs),
+        2 => Ok(BoxStyle::Pencils),
         other => Err(unknown(other, "a clfftMpiDecomposition")),
     }
 }

@@ -13,15 +13,15 @@ use opencl3::types::{CL_NON_BLOCKING, cl_mem};
 
 use crate::error::{Result, contain};
 use crate::itinerary::{MOST_MESSAGE_BYTES, Task};
-use crate::queue::{Mapping, Queue, enqueued, wait_for};
+use crate::queue::{MappedMemory, Queue, enqueued, wait_for};
 use crate::rounds::IndexBox;
-use crate::rounds::ranks::{Holding, Parcel, Step};
+use crate::rounds::ranks::{Holding, Parcel, RankStep};
 use crate::team::Team;
 
 /// The host memory that all of a plan's exchanges use in turn.
 pub struct Staging {
-    pub outgoing: Mapping,
-    pub incoming: Mapping,
+    pub outgoing: MappedMemory,
+    pub incoming: MappedMemory,
 }
 
 /// A part of a packed box, in the terms of OpenCL's rectangular copies.
@@ -82,7 +82,7 @@ impl Shipment {
         task: &Task,
         holding: &Holding,
         parcels: &[Parcel],
-        staging: Option<&Mapping>,
+        staging: Option<&MappedMemory>,
         way: Way,
     ) -> Vec<Self> {
         let mut used = 0;
@@ -236,7 +236,7 @@ impl Exchange {
     pub fn new(
         team: &Team,
         task: &Task,
-        Step { from, to, .. }: &Step,
+        RankStep { from, to, .. }: &RankStep,
         sends: &[Parcel],
         receives: &[Parcel],
         staging: Option<&Staging>,

@@ -1,7 +1,7 @@
 //! One rank's steps in each direction, the buffers between them, and what all that costs.
 
 use crate::error::{Error, Result};
-use crate::rounds::ranks::{BadBoxes, Ends, Holding, Parcel, Shape, Step, Work};
+use crate::rounds::ranks::{BadBoxes, Domains, Holding, Parcel, RankStep, RankWork, Shape};
 use crate::rounds::{Flaw, IndexBox};
 
 /// MPI counts in an `int`, so a larger parcel goes as several messages.
@@ -56,7 +56,7 @@ pub enum Place {
 }
 
 pub struct Leg {
-    pub step: Step,
+    pub step: RankStep,
     pub source: Place,
     pub target: Place,
 }
@@ -79,12 +79,12 @@ pub struct Cost {
 }
 
 impl Itinerary {
-    pub fn new(task: Task, boxes: &Ends<Vec<IndexBox>>, rank: usize) -> Result<Self> {
+    pub fn new(task: Task, boxes: &Domains<Vec<IndexBox>>, rank: usize) -> Result<Self> {
         let steps = task.shape.steps(boxes, rank).map_err(|bad| match bad {
             BadBoxes::Signal(flaw) => explain("signal", flaw),
             BadBoxes::Spectrum(flaw) => explain("spectrum", flaw),
         })?;
-        let backward = legs(steps.iter().rev().map(Step::reversed).collect());
+        let backward = legs(steps.iter().rev().map(RankStep::reversed).collect());
         Ok(Self { task, forward: legs(steps), backward })
     }
 
@@ -109,7 +109,7 @@ impl Itinerary {
 
     pub fn cost(&self) -> Cost {
         let parcels = || self.forward.iter().flat_map(|leg| self.parcel_bytes(leg));
-        let is_exchange = |leg: &&Leg| matches!(leg.step.work, Work::Exchange { .. });
+        let is_exchange = |leg: &&Leg| matches!(leg.step.work, RankWork::Exchange { .. });
         Cost {
             exchanges: self.forward.iter().filter(is_exchange).count(),
             messages: parcels().map(|bytes| bytes.div_ceil(MOST_MESSAGE_BYTES) as usize).sum(),
@@ -122,21 +122,21 @@ impl Itinerary {
     /// The size of each parcel that a leg sends.
     fn parcel_bytes(&self, leg: &Leg) -> impl Iterator<Item = u64> {
         let sends: &[Parcel] = match &leg.step.work {
-            Work::Exchange { sends, .. } => sends,
-            Work::Transform { .. } => &[],
+            RankWork::Exchange { sends, .. } => sends,
+            RankWork::Transform { .. } => &[],
         };
         sends.iter().map(|parcel| self.task.bytes_within(&leg.step.from, &parcel.region))
     }
 }
 
 /// Works back from the output. A complex transform stays in place, unless that place is the input.
-fn legs(steps: Vec<Step>) -> Vec<Leg> {
+fn legs(steps: Vec<RankStep>) -> Vec<Leg> {
     let mut target = Place::Output;
-    let leg = |(index, step): (usize, Step)| {
+    let leg = |(index, step): (usize, RankStep)| {
         let is_complex = !step.from.real && !step.to.real;
         let source = match step.work {
             _ if index == 0 => Place::Input,
-            Work::Transform { .. } if is_complex => target,
+            RankWork::Transform { .. } if is_complex => target,
             _ if target == Place::Work(0) => Place::Work(1),
             _ => Place::Work(0),
         };

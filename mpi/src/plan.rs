@@ -10,8 +10,8 @@ use crate::error::{Error, Result, contain};
 use crate::exchange::{Exchange, Progress, Staging};
 use crate::itinerary::{Cost, Direction, Itinerary, Leg, Place, Precision, Task};
 use crate::opencl::Buffer;
-use crate::queue::Mapping;
-use crate::rounds::ranks::{Holding, Work};
+use crate::queue::MappedMemory;
+use crate::rounds::ranks::{Holding, RankWork};
 use crate::team::Team;
 
 /// What carries out a leg.
@@ -61,7 +61,7 @@ impl Plan {
     pub unsafe fn new(team: &Team, queue: cl_command_queue, itinerary: Itinerary) -> Result<Self> {
         // SAFETY: by this function's contract.
         let queues = unsafe { Queues::new(queue) }?;
-        let pinned = |bytes| Mapping::pinned(&queues.context, &queues.own, bytes);
+        let pinned = |bytes| MappedMemory::pinned(&queues.context, &queues.own, bytes);
         let staging = match itinerary.staging_bytes() {
             0 => None,
             bytes => Some(Staging { outgoing: pinned(bytes)?, incoming: pinned(bytes)? }),
@@ -69,12 +69,14 @@ impl Plan {
         let task = &itinerary.task;
         let actions = |direction| {
             let action = |leg: &Leg| match &leg.step.work {
-                Work::Exchange { sends, receives } => {
+                RankWork::Exchange { sends, receives } => {
                     let (step, staging) = (&leg.step, staging.as_ref());
                     Ok(Action::Exchange(Exchange::new(team, task, step, sends, receives, staging)))
                 }
-                Work::Transform { .. } if leg.step.from.region.is_empty() => Ok(Action::Nothing),
-                Work::Transform { axes } => {
+                RankWork::Transform { .. } if leg.step.from.region.is_empty() => {
+                    Ok(Action::Nothing)
+                }
+                RankWork::Transform { axes } => {
                     let settings = settings(task, leg, axes, direction);
                     // SAFETY: our queue is of that context.
                     unsafe {

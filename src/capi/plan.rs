@@ -200,6 +200,13 @@ impl Plan {
         Ok(())
     }
 
+    /// Weights with no buffer, which each call brings in host memory.
+    pub fn set_host_weights(&mut self, side: WhichSide, axis: AxisName) -> Result<()> {
+        self.amend(|draft| _ = draft.side_mut(side).weighted.insert(axis))?;
+        self.operands.replace(side.weights(axis), None);
+        Ok(())
+    }
+
     /// # Safety
     /// `queue` is null or live.
     pub unsafe fn own_queue(&self, queue: cl_command_queue) -> Result<QueueInfo> {

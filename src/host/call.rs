@@ -9,15 +9,15 @@ use opencl3::memory::CL_MAP_READ;
 
 use super::copier::Copier;
 use super::piece::{Common, LaneTrip};
-use super::queue::{Mapping, Queue};
+use super::queue::{MappedMemory, Queue};
 use super::resources::Resources;
 use super::route::{BakedTrip, Route, RouteKey};
-use super::trip::WINDOW_ALIGNMENT;
+use super::trip::{Transport, WINDOW_ALIGNMENT};
 use super::view::Store;
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
 use crate::opencl::{Context, Device};
-use crate::problem::{Direction, Footprint, Placement, Problem, Transform};
+use crate::problem::{Direction, Footprint, Operand, Placement, Problem, Transform};
 use crate::rounds::IndexBox;
 use crate::runtime::Request;
 use crate::threads::share;
@@ -28,7 +28,14 @@ const KEPT_ROUTES: usize = 4;
 const LEAST_RETRIED_BYTES: u64 = 16 << 20;
 
 /// The address of element 0 of each plane. The second is null unless the data is planar.
-pub type Planes = [*mut u8; 2];
+pub type PlaneAddresses = [*mut u8; 2];
+
+#[derive(Clone, Copy)]
+pub struct HostOperand {
+    pub operand: Operand,
+    /// Of the entry at its offset.
+    pub address: *const u8,
+}
 
 pub struct Call<'a> {
     /// It has no callbacks.
@@ -40,10 +47,10 @@ pub struct Call<'a> {
     pub devices: Vec<Device>,
     /// On the memory of each device. `None` is half of it, or less if that cannot be had.
     pub cap: Option<u64>,
-    pub input: Planes,
-    pub output: Planes,
-    /// Null unless a convolution's spectrum is a host array. Otherwise the request names it.
-    pub spectrum: *const u8,
+    pub input: PlaneAddresses,
+    pub output: PlaneAddresses,
+    /// The request has buffers for the others.
+    pub operands: Vec<HostOperand>,
     /// As for an enqueue, apart from its queue, data and scratch.
     pub request: Request<'a>,
 }
@@ -67,15 +74,15 @@ impl Routes {
 }
 
 /// Uninitialised host memory that is aligned for a window.
-struct HostMemory(Vec<Block>);
+struct HostMemory(Vec<AlignedBlock>);
 
 #[repr(align(16))]
-struct Block(#[expect(dead_code)] u128);
+struct AlignedBlock(#[expect(dead_code)] u128);
 
 impl HostMemory {
     fn new(bytes: u64) -> Result<Self> {
         let mut blocks = Vec::new();
-        let count = usize::try_from(bytes.div_ceil(size_of::<Block>() as u64));
+        let count = usize::try_from(bytes.div_ceil(size_of::<AlignedBlock>() as u64));
         blocks.try_reserve_exact(count.unwrap_or(usize::MAX)).map_err(|_| {
             let message = format!("the host cannot spare {bytes} bytes beyond the arrays");
             Error::opencl(CL_OUT_OF_HOST_MEMORY, message)
@@ -127,36 +134,40 @@ impl Call<'_> {
     fn key(&self) -> RouteKey {
         let Problem { input, output, precision, .. } = &self.transform.problem;
         // Planes share their offset, so they must be equally far from an aligned address.
-        let is_aligned = |[first, second]: Planes, element_bytes: u64| {
+        let is_aligned = |[first, second]: PlaneAddresses, element_bytes: u64| {
             let phase = |plane: *mut u8| plane as u64 % WINDOW_ALIGNMENT;
             phase(first) % element_bytes == 0 && (second.is_null() || phase(first) == phase(second))
         };
         let stores = [
             (Store::Input, is_aligned(self.input, input.bytes_per_element(*precision))),
             (Store::Output, is_aligned(self.output, output.bytes_per_element(*precision))),
-            (Store::Spectrum, (self.spectrum as u64).is_multiple_of(WINDOW_ALIGNMENT)),
             (Store::Intermediate, true),
         ];
+        let operands = self.operands.iter().map(|&HostOperand { operand, address }| {
+            (Store::Operand(operand), (address as u64).is_multiple_of(WINDOW_ALIGNMENT))
+        });
+        let stores = stores.into_iter().chain(operands);
         RouteKey {
             problem: self.transform.variant(self.placement, self.direction),
             direction: self.request.direction,
             devices: self.devices.clone(),
             cap: self.cap,
-            aligned: stores.into_iter().filter_map(|(store, is)| is.then_some(store)).collect(),
-            spectrum_is_on_device: !self.request.operands.is_empty(),
+            aligned: stores.filter_map(|(store, is)| is.then_some(store)).collect(),
+            resident: self.request.operands.iter().map(|own| own.operand).collect(),
         }
     }
 
     /// Makes the input a copy of itself, which lasts as long as the result.
     unsafe fn set_input_apart(&mut self) -> Result<Vec<HostMemory>> {
-        let Footprint { buffers, elements, element_bytes, .. } = self.transform.input;
-        let bytes = elements * element_bytes;
+        let Footprint { buffers, before, elements, element_bytes, .. } = self.transform.input;
+        let (below, bytes) =
+            ((before * element_bytes) as usize, (before + elements) * element_bytes);
         self.placement = Placement::Apart;
         let copy = |plane: &mut *mut u8| {
             let mut copy = HostMemory::new(bytes)?;
             // SAFETY: by the contract of `run`, and the copy is as large.
-            unsafe { copy.address().copy_from_nonoverlapping(*plane, bytes as usize) };
-            *plane = copy.address();
+            unsafe { copy.address().copy_from_nonoverlapping(plane.sub(below), bytes as usize) };
+            *plane = copy.address().wrapping_add(below);
             Ok(copy)
         };
         self.input[..buffers].iter_mut().map(copy).collect()
@@ -165,13 +176,16 @@ impl Call<'_> {
     unsafe fn travel(&self, route: &Route, has_written: &AtomicBool) -> Result<()> {
         let mut intermediate = HostMemory::new(route.intermediate_bytes)?;
         let intermediate = intermediate.address();
-        // SAFETY: by the contract of `run`.
-        let mapped = unsafe { self.map_spectrum(route) }?;
-        let spectrum = mapped.as_ref().map_or(self.spectrum.cast_mut(), Mapping::address);
+        let mapped = self.map_spectrum(route)?;
         let address = |store, plane| match store {
             Store::Input => self.input[plane],
             Store::Output => self.output[plane],
-            Store::Spectrum => spectrum,
+            Store::Operand(operand) => {
+                match self.operands.iter().find(|own| own.operand == operand) {
+                    Some(own) => own.address.cast_mut(),
+                    None => mapped.as_ref().expect("only a spectrum leaves its buffer").address(),
+                }
+            }
             Store::Intermediate => intermediate,
         };
         let (request, shares_memory) = (self.request, route.shares_memory);
@@ -197,16 +211,19 @@ impl Call<'_> {
     }
 
     /// A spectrum in a buffer is cut into pieces like any other, if it takes several trips.
-    unsafe fn map_spectrum(&self, route: &Route) -> Result<Option<Mapping>> {
-        let travelling = route.trips.iter().find_map(|baked| baked.trip.spectrum.as_ref());
-        if travelling.is_none() || self.request.operands.is_empty() {
+    fn map_spectrum(&self, route: &Route) -> Result<Option<MappedMemory>> {
+        let operands = route.trips.iter().flat_map(|baked| &baked.trip.operands);
+        let mut carried = operands.filter(|(_, carried)| carried.transport != Transport::Resident);
+        let in_buffer = |operand| self.request.operands.iter().find(|own| own.operand == operand);
+        let Some(own) = carried.find_map(|(operand, _)| in_buffer(*operand)) else {
             return Ok(None);
-        }
+        };
+        let size = self.transform.operands.iter().find(|size| size.operand == own.operand);
+        let size = size.expect("the problem has this operand");
+        let bytes = own.offset * size.entry_bytes..(own.offset + size.entries) * size.entry_bytes;
         let pool = &route.devices[0].pool;
-        let (buffer, size) = (&self.request.operands[0].buffer, self.transform.operands[0]);
-        let bytes = size.entries * size.entry_bytes;
         let queue = Queue::new(&pool.context, &pool.device)?;
-        Mapping::new(&queue, buffer, CL_MAP_READ, 0..bytes).map(Some)
+        MappedMemory::new(&queue, &own.buffer, CL_MAP_READ, bytes).map(Some)
     }
 }
 

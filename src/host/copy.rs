@@ -7,7 +7,7 @@ use crate::problem::Layout;
 use crate::rounds::IndexBox;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Way {
+pub enum CopyWay {
     Gather,
     Scatter,
 }
@@ -24,43 +24,51 @@ unsafe impl Sync for Plane {}
 
 /// `n` positions, with their strides in bytes.
 #[derive(Clone, Copy)]
-struct Run {
+struct CopyRun {
     n: usize,
     from: isize,
     to: isize,
 }
 
-/// Points that the array does not hold are gathered as zeros, and are not scattered.
+/// `packed` has no gaps, and these `strides`. Points that the array does not hold are gathered as
+/// zeros, and are not scattered.
 ///
 /// # Safety
 /// The plane holds the view's elements, and `packed` has room for the region. No other thread
 /// writes what this reads, or touches what it writes.
-pub unsafe fn copy(way: Way, view: &View, plane: Plane, region: &IndexBox, packed: *mut u8) {
+pub unsafe fn copy(
+    way: CopyWay,
+    view: &View,
+    plane: Plane,
+    region: &IndexBox,
+    packed: *mut u8,
+    strides: &[i64],
+) {
     let bytes = view.element_bytes as isize;
-    let strides = view.packed_strides(&region.extents());
     let parts = view.patches.iter().map(|patch| (patch, patch.region.intersection(region)));
     let parts: Vec<_> = parts.filter(|(_, part)| !part.is_empty()).collect();
     let held: u64 = parts.iter().map(|(_, part)| part.points()).sum();
-    if way == Way::Gather && held < region.points() {
+    if way == CopyWay::Gather && held < region.points() {
         // SAFETY: by this function's contract.
         unsafe { packed.write_bytes(0, (region.points() * view.element_bytes) as usize) };
     }
     for (patch, part) in parts {
         let mut in_packed = packed;
-        let mut runs = vec![Run { n: 1, from: bytes, to: bytes }];
+        let mut runs = vec![CopyRun { n: 1, from: bytes, to: bytes }];
         for &dim in &view.order {
             let (array, packed) = (patch.strides[dim] as isize, strides[dim] as isize);
             let skipped = (part.0[dim].start - region.0[dim].start) as isize;
             in_packed = in_packed.wrapping_offset(skipped * packed * bytes);
-            let (from, to) = if way == Way::Gather { (array, packed) } else { (packed, array) };
+            let (from, to) = if way == CopyWay::Gather { (array, packed) } else { (packed, array) };
             let n = (part.0[dim].end - part.0[dim].start) as usize;
-            append(&mut runs, Run { n, from: from * bytes, to: to * bytes });
+            append(&mut runs, CopyRun { n, from: from * bytes, to: to * bytes });
         }
         let in_array = plane.address.wrapping_offset(patch.start_of(&part) as isize * bytes);
         let (from, to) =
-            if way == Way::Gather { (in_array, in_packed) } else { (in_packed, in_array) };
+            if way == CopyWay::Gather { (in_array, in_packed) } else { (in_packed, in_array) };
         // The sign of an imaginary part is the highest bit of its element.
-        let negate = patch.conjugate && (view.side.layout != Layout::Planar || plane.index == 1);
+        let negate =
+            patch.conjugate && (view.side.layout == Layout::Interleaved || plane.index == 1);
         // SAFETY: by this function's contract, and the runs stay within the region.
         unsafe {
             match bytes {
@@ -76,7 +84,7 @@ pub unsafe fn copy(way: Way, view: &View, plane: Plane, region: &IndexBox, packe
 }
 
 /// Adds an outer run, merged into the last if it continues that on both sides.
-fn append(runs: &mut Vec<Run>, outer: Run) {
+fn append(runs: &mut Vec<CopyRun>, outer: CopyRun) {
     let last = runs.last_mut().expect("the list starts with one element");
     let reach = last.n as isize;
     if outer.n == 1 || outer.from == reach * last.from && outer.to == reach * last.to {
@@ -92,7 +100,7 @@ fn append(runs: &mut Vec<Run>, outer: Run) {
 ///
 /// # Safety
 /// Every position of the runs, of which the first is the innermost, is valid on both sides.
-unsafe fn strided<T>(from: *const u8, to: *mut u8, runs: &[Run], flip: T)
+unsafe fn strided<T>(from: *const u8, to: *mut u8, runs: &[CopyRun], flip: T)
 where
     T: Copy + Default + PartialEq + BitXor<Output = T>,
 {

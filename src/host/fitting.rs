@@ -5,41 +5,42 @@
 
 use opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
-use super::arrays::{Arrays, job, memory_order};
+use super::arrays::{Arrays, memory_order, outline};
+use super::piece_problem::piece_problem;
 use super::trip::Trip;
-use super::trip_planner::{Budget, Task, TripPlanner};
+use super::trip_planner::{Budget, HostTask, TripPlanner};
 use crate::codegen::{Arg, Program};
 use crate::envelope::Envelope;
 use crate::error::{Error, ErrorKind, Result};
-use crate::problem::{Kind, Problem};
-use crate::rounds::trips::{self, Sizes, TooLong};
-use crate::rounds::{Pieces, Rounds};
+use crate::problem::Problem;
+use crate::rounds::trips::{self, SizeLimits, TooLong};
+use crate::rounds::{BoxPieces, OutlineAxis, Rounds};
 use crate::runtime::foresee;
 use crate::tables::Table;
 
 pub struct FittedTrip {
     pub trip: Trip,
-    /// By shape, then by step.
-    pub problems: Vec<Vec<Problem>>,
+    /// For each of its shapes.
+    pub problems: Vec<Problem>,
     scratch_bytes: u64,
 }
 
-pub struct Fit {
+pub struct FittedRoute {
     pub trips: Vec<FittedTrip>,
     /// The parts of the batch that make all their trips together.
-    pub parts: Pieces,
+    pub parts: BoxPieces,
     pub intermediate_bytes: u64,
     /// What the tables leave of the cap. Those of all trips stay on the device throughout.
     pub room: u64,
 }
 
-pub fn fit(task: Task, budget: &Budget, envelopes: &[Envelope]) -> Result<Fit> {
-    let (problem, job) = (task.problem, job(task.problem));
+pub fn fit(task: HostTask, budget: &Budget, envelopes: &[Envelope]) -> Result<FittedRoute> {
+    let (problem, outline) = (task.problem, outline(task.problem));
     let ample = budget.max_buffer_bytes.min(budget.cap / 4) / problem.precision.complex_bytes();
-    let mut sizes = Sizes { most: u64::MAX, ample };
+    let mut sizes = SizeLimits { most: u64::MAX, ample };
     loop {
-        let rounds = trips::plan(&job, &memory_order(problem), sizes)
-            .map_err(|TooLong { axis }| too_long(problem, problem.axes[axis].n, budget))?;
+        let rounds = trips::plan(&outline, &memory_order(problem), sizes)
+            .map_err(|TooLong { axis }| too_long(problem, Some(&outline.axes[axis]), budget))?;
         let arrays = Arrays::new(problem, &rounds);
         let mut fitter = Fitter { budget, envelopes, tables: Vec::new(), room: budget.cap };
         let mut trips = Vec::new();
@@ -54,11 +55,11 @@ pub fn fit(task: Task, budget: &Budget, envelopes: &[Envelope]) -> Result<Fit> {
             |fitted: &FittedTrip| fitted.trip.bytes() + fitted.scratch_bytes > fitter.room;
         let misfit = trips.iter().position(is_crowded).unwrap_or(trips.len());
         match rounds.rounds.get(misfit).map(|round| rounds.points(round)) {
-            Some(1) => return Err(too_long(problem, 1, budget)),
+            Some(1) => return Err(too_long(problem, None, budget)),
             Some(points) => sizes.most = points - 1,
             None => {
                 let (parts, room) = (parts(&rounds, &arrays), fitter.room);
-                return Ok(Fit {
+                return Ok(FittedRoute {
                     trips,
                     parts,
                     intermediate_bytes: arrays.intermediate_bytes,
@@ -69,18 +70,19 @@ pub fn fit(task: Task, budget: &Budget, envelopes: &[Envelope]) -> Result<Fit> {
     }
 }
 
-fn parts(rounds: &Rounds, arrays: &Arrays) -> Pieces {
+fn parts(rounds: &Rounds, arrays: &Arrays) -> BoxPieces {
     let extents = [&vec![1; rounds.lengths.len()], &arrays.repeats[..]].concat();
     let cut: Vec<_> = (rounds.lengths.len()..extents.len()).collect();
-    Pieces::new(&extents, if rounds.rounds.len() > 1 { &cut } else { &[] }, 1)
+    BoxPieces::new(&extents, if rounds.rounds.len() > 1 { &cut } else { &[] }, 1)
 }
 
-fn too_long(problem: &Problem, n: u64, budget: &Budget) -> Error {
+fn too_long(problem: &Problem, axis: Option<&OutlineAxis>, budget: &Budget) -> Error {
     let Budget { cap, max_buffer_bytes, .. } = budget;
     let scratch = problem.scratch_cap.map(|bytes| format!(" and {bytes} bytes of scratch"));
-    let remedy = match problem.kind {
-        Kind::RealToReal => "a cosine or sine transform cannot be factored",
-        _ => "its length is not the product of two factors that do",
+    let n = axis.map_or(1, |axis| axis.n);
+    let remedy = match axis.is_none_or(|axis| axis.may_be_factored) {
+        true => "its length is not the product of two factors that do",
+        false => "it cannot be factored, for its cosine or sine kind, weights or integer spectrum",
     };
     Error::opencl(
         CL_MEM_OBJECT_ALLOCATION_FAILURE,
@@ -108,14 +110,11 @@ impl Fitter<'_> {
         let Problem { precision, scratch_cap, .. } = *planner.task.problem;
         let most = spare.min(self.budget.max_buffer_bytes);
         let scratch_cap = Some(scratch_cap.map_or(most, |own| own.min(most)));
-        let of_shape = |shape| {
-            let problems = trip.steps.iter().map(|&step| planner.problem(&trip, step, &shape));
-            problems.map(|problem| Problem { scratch_cap, ..problem }).collect()
-        };
-        let problems: Vec<Vec<_>> = trip.shapes().into_iter().map(of_shape).collect();
+        let of_shape = |shape| Problem { scratch_cap, ..piece_problem(planner, &trip, &shape) };
+        let problems: Vec<_> = trip.shapes().into_iter().map(of_shape).collect();
         let on_each =
             |problem| self.envelopes.iter().map(move |envelope| foresee(problem, envelope));
-        let programs: Vec<Program> = match problems.iter().flatten().flat_map(on_each).collect() {
+        let programs: Vec<Program> = match problems.iter().flat_map(on_each).collect() {
             Err(Error { kind: ErrorKind::OpenCl(CL_MEM_OBJECT_ALLOCATION_FAILURE), .. }) => {
                 return Ok(None);
             }

@@ -15,11 +15,11 @@ mod call;
 mod copier;
 mod copy;
 #[forbid(unsafe_code)]
-mod factors;
-#[forbid(unsafe_code)]
 mod fitting;
 mod lane;
 mod piece;
+#[forbid(unsafe_code)]
+mod piece_problem;
 mod queue;
 #[forbid(unsafe_code)]
 mod resources;
@@ -30,6 +30,8 @@ mod trip;
 #[forbid(unsafe_code)]
 mod trip_planner;
 #[forbid(unsafe_code)]
+mod twiddles;
+#[forbid(unsafe_code)]
 mod view;
 
-pub use call::{Call, Planes, Routes};
+pub use call::{Call, HostOperand, PlaneAddresses, Routes};

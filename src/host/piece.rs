@@ -1,4 +1,4 @@
-//! Takes a piece through a lane: in, through its problems, and out.
+//! Takes a piece through a lane: in, through its problem, and out.
 
 use std::ops::Range;
 use std::ptr::{null, null_mut};
@@ -9,15 +9,15 @@ use opencl3::memory::{CL_MAP_READ, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_U
 use opencl3::types::{CL_NON_BLOCKING, cl_mem, cl_mem_flags};
 
 use super::copier::{BoxCopy, Copier};
-use super::copy::{Plane, Way};
-use super::factors::Twiddles;
+use super::copy::{CopyWay, Plane};
 use super::lane::Lane;
 use super::queue::{Queue, create_buffer, enqueued};
-use super::trip::{Need, Operand, Role, Step, Transport, Trip, WINDOW_ALIGNMENT};
+use super::trip::{BufferNeed, BufferRole, Carried, Transport, Trip, WINDOW_ALIGNMENT};
+use super::twiddles::FourStepTwiddles;
 use super::view::Store;
 use crate::error::Result;
 use crate::opencl::Buffer;
-use crate::problem::{self, Direction};
+use crate::problem::{Operand, Sides};
 use crate::rounds::IndexBox;
 use crate::runtime::{Baked, OperandBuffer, Request};
 
@@ -41,7 +41,7 @@ pub struct LaneTrip<'a> {
     pub copiers: &'a mut [Copier],
     pub common: &'a Common<'a>,
     pub trip: &'a Trip,
-    pub needs: &'a [Need],
+    pub needs: &'a [BufferNeed],
     pub twiddle_tables: &'a [u8],
     pub scale: f64,
     /// The last piece that it took.
@@ -62,50 +62,47 @@ impl OnDevice {
     }
 }
 
-struct Placed {
-    input: OnDevice,
-    output: OnDevice,
-    spectrum: OnDevice,
-}
-
 impl LaneTrip<'_> {
-    /// `baked` has the plan of each step, for this piece's shape.
-    ///
     /// # Safety
-    /// The call's arrays hold all that their views address, and no other thread touches the
-    /// piece's part of them. After a failure, the queue is finished before they are let go.
-    pub unsafe fn take(&mut self, piece: IndexBox, baked: &[Baked]) -> Result<()> {
-        let Trip { source, target, spectrum, twiddles, steps, .. } = self.trip;
+    /// `baked` is the problem of this piece's shape. The call's arrays hold all that their views
+    /// address, and no other thread touches the piece's part of them. After a failure, the queue is
+    /// finished before they are let go.
+    pub unsafe fn take(&mut self, piece: IndexBox, baked: &Baked) -> Result<()> {
+        let Trip { source, target, operands, twiddles, direction, .. } = self.trip;
         if let Some(twiddles) = twiddles {
             if self.previous.is_none() {
-                self.lane.write(Role::Twiddles, Twiddles::CORNER_BYTES, self.twiddle_tables)?;
+                self.lane.write(
+                    BufferRole::Twiddles,
+                    FourStepTwiddles::CORNER_BYTES,
+                    self.twiddle_tables,
+                )?;
             }
-            self.lane.write(Role::Twiddles, 0, &twiddles.corner(&piece))?;
+            self.lane.write(BufferRole::Twiddles, 0, &twiddles.corner(&piece))?;
         }
-        let is_new = |spectrum: &&Operand| {
-            self.previous.as_ref().is_none_or(|old| spectrum.region(old) != spectrum.region(&piece))
-        };
-        let new_spectrum = spectrum.as_ref().filter(is_new);
         // SAFETY: by this function's contract, and the buffers were made for the largest piece.
         unsafe {
-            let placed = self.place(&piece)?;
-            self.carry(Way::Gather, source, &piece, &placed.input)?;
-            if let Some(spectrum) = new_spectrum {
-                self.carry(Way::Gather, spectrum, &piece, &placed.spectrum)?;
-            }
+            let Sides { input, output } = self.place_data(&piece)?;
+            self.carry(CopyWay::Gather, source, &piece, &input)?;
+            let bring = |(operand, carried): &_| self.bring(*operand, carried, &piece);
+            let operands = operands.iter().map(bring).collect::<Result<Vec<_>>>()?;
             if target.transport == Transport::Window {
                 self.note_writing();
             }
-            let own = placed.spectrum.planes.first().map(|buffer| OperandBuffer {
-                operand: problem::Operand::Spectrum,
-                buffer: buffer.clone(),
-                offset: 0,
-            });
-            for (&step, baked) in steps.iter().zip(baked) {
-                baked.enqueue(&self.request(step, &placed, own.as_slice()))?;
-            }
+            baked.enqueue(&Request {
+                input: input.raw(),
+                output: output.raw(),
+                input_offset: input.corner / source.view.element_bytes,
+                output_offset: output.corner / target.view.element_bytes,
+                scratch: self.own(BufferRole::Scratch),
+                operands: &operands,
+                post_data: self.own(BufferRole::Twiddles),
+                direction: *direction,
+                scale: self.scale,
+                queue: self.lane.queue_info(),
+                ..self.common.request
+            })?;
             self.note_writing();
-            self.carry(Way::Scatter, target, &piece, &placed.output)?;
+            self.carry(CopyWay::Scatter, target, &piece, &output)?;
         }
         self.previous = Some(piece);
         // Otherwise the download has been waited for, and nothing follows it.
@@ -118,127 +115,112 @@ impl LaneTrip<'_> {
         }
     }
 
-    fn request<'a>(
-        &'a self,
-        step: Step,
-        Placed { input, output, .. }: &Placed,
-        spectrum: &'a [OperandBuffer],
-    ) -> Request<'a> {
-        let own = |role| match self.needs.iter().any(|need| need.role == role) {
-            true => self.lane.buffer(role).raw(),
-            false => null_mut(),
-        };
-        let whole = Request {
-            queue: self.lane.queue_info(),
-            input: input.raw(),
-            output: output.raw(),
-            input_offset: input.corner / self.trip.source.view.element_bytes,
-            output_offset: output.corner / self.trip.target.view.element_bytes,
-            scratch: own(Role::Scratch),
-            operands: if spectrum.is_empty() { self.common.request.operands } else { spectrum },
-            post_data: own(Role::Twiddles),
-            direction: self.trip.direction,
-            scale: self.scale,
-            ..self.common.request
-        };
-        let product = [own(Role::Product), null_mut()];
-        match step {
-            Step::Whole => whole,
-            Step::ToProduct => Request {
-                output: product,
-                output_offset: 0,
-                post_data: whole.operands[0].buffer.raw(),
-                ..whole
-            },
-            Step::FromProduct => {
-                Request { input: product, input_offset: 0, direction: Direction::Backward, ..whole }
+    /// Null unless the trip needs it.
+    fn own(&self, role: BufferRole) -> cl_mem {
+        let is_needed = self.needs.iter().any(|need| need.role == role);
+        if is_needed { self.lane.buffer(role).raw() } else { null_mut() }
+    }
+
+    unsafe fn place_data(&self, piece: &IndexBox) -> Result<Sides<OnDevice>> {
+        let Trip { source, target, in_place, .. } = self.trip;
+        let (read, written) = (source.bytes_spanned(piece), target.bytes_spanned(piece));
+        let (input, output) =
+            (|plane| BufferRole::Input { plane }, |plane| BufferRole::Output { plane });
+        // SAFETY: by the contract of `take`.
+        unsafe {
+            if *in_place {
+                let both = read.start.min(written.start)..read.end.max(written.end);
+                let both = self.place(source, piece, input, both, CL_MEM_READ_WRITE)?;
+                return Ok(Sides { input: both.clone(), output: both });
             }
+            Ok(Sides {
+                input: self.place(source, piece, input, read, CL_MEM_READ_ONLY)?,
+                output: self.place(target, piece, output, written, CL_MEM_READ_WRITE)?,
+            })
         }
     }
 
-    unsafe fn place(&self, piece: &IndexBox) -> Result<Placed> {
-        let Trip { source, target, spectrum, in_place, .. } = self.trip;
-        let on_device = |operand, role: fn(usize) -> Role, bytes, access| {
+    /// Puts the piece's part of an operand on the device, unless it is there.
+    unsafe fn bring(
+        &mut self,
+        operand: Operand,
+        carried: &Carried,
+        piece: &IndexBox,
+    ) -> Result<OperandBuffer> {
+        let (bytes, entry_bytes) = (carried.bytes_spanned(piece), carried.view.element_bytes);
+        if carried.transport == Transport::Resident {
+            let mut own = self.common.request.operand(operand).clone();
+            own.offset += carried.corner(piece) as u64 / entry_bytes;
+            return Ok(own);
+        }
+        let role = |_| BufferRole::Operand(operand);
+        // SAFETY: by the contract of `take`.
+        let mut placed = unsafe { self.place(carried, piece, role, bytes, CL_MEM_READ_ONLY) }?;
+        if self.previous.as_ref().is_none_or(|old| carried.region(old) != carried.region(piece)) {
             // SAFETY: by the contract of `take`.
-            unsafe { self.on_device(operand, piece, role, bytes, access) }
-        };
-        let (read, written) = (source.bytes_spanned(piece), target.bytes_spanned(piece));
-        let (input, output) = (|plane| Role::Input { plane }, |plane| Role::Output { plane });
-        let (input, output) = if *in_place {
-            let both = read.start.min(written.start)..read.end.max(written.end);
-            let both = on_device(source, input, both, CL_MEM_READ_WRITE)?;
-            (both.clone(), both)
-        } else {
-            let input = on_device(source, input, read, CL_MEM_READ_ONLY)?;
-            (input, on_device(target, output, written, CL_MEM_READ_WRITE)?)
-        };
-        let spectrum = spectrum.as_ref().map(|spectrum| {
-            on_device(spectrum, |_| Role::Spectrum, spectrum.bytes_spanned(piece), CL_MEM_READ_ONLY)
-        });
-        Ok(Placed { input, output, spectrum: spectrum.transpose()?.unwrap_or_default() })
+            unsafe { self.carry(CopyWay::Gather, carried, piece, &placed) }?;
+        }
+        let offset = placed.corner / entry_bytes;
+        Ok(OperandBuffer { operand, buffer: placed.planes.remove(0), offset })
     }
 
     /// The lane's buffers of that role, or else windows onto `bytes` with that `access`.
-    unsafe fn on_device(
+    unsafe fn place(
         &self,
-        operand: &Operand,
+        carried: &Carried,
         piece: &IndexBox,
-        role: fn(usize) -> Role,
+        role: impl Fn(usize) -> BufferRole,
         bytes: Range<i64>,
         access: cl_mem_flags,
     ) -> Result<OnDevice> {
-        let view = &operand.view;
+        let (view, corner) = (&carried.view, carried.corner(piece));
+        if carried.transport != Transport::Window {
+            let planes = (0..view.planes()).map(|plane| self.lane.buffer(role(plane)).clone());
+            let corner =
+                if carried.transport == Transport::Span { corner - bytes.start } else { 0 };
+            return Ok(OnDevice { planes: planes.collect(), corner: corner as u64 });
+        }
         let array = |plane| (self.common.address)(view.store, plane);
-        // The byte of the array with which the buffers start, were they not packed.
-        let start = match operand.transport {
-            Transport::Packed => operand.corner(piece),
-            Transport::Span => bytes.start,
-            Transport::Window => {
-                bytes.start - (array(0) as i64 + bytes.start).rem_euclid(WINDOW_ALIGNMENT as i64)
-            }
-        };
-        let buffer = |plane| match operand.transport {
-            Transport::Packed | Transport::Span => Ok(self.lane.buffer(role(plane)).clone()),
+        let start =
+            bytes.start - (array(0) as i64 + bytes.start).rem_euclid(WINDOW_ALIGNMENT as i64);
+        let window = |plane| {
+            let (host, size) = (array(plane).wrapping_offset(start as isize), bytes.end - start);
+            let flags = access | CL_MEM_USE_HOST_PTR;
             // SAFETY: by the contract of `take`. Any bytes before the array are in the same aligned
             // block as its first, so they can be read, and nothing writes them.
-            Transport::Window => unsafe {
-                let (host, size) =
-                    (array(plane).wrapping_offset(start as isize), bytes.end - start);
-                let flags = access | CL_MEM_USE_HOST_PTR;
-                create_buffer(&self.lane.context, flags, size as u64, host.cast())
-            },
+            unsafe { create_buffer(&self.lane.context, flags, size as u64, host.cast()) }
         };
-        let planes = (0..view.planes()).map(buffer).collect::<Result<_>>()?;
-        Ok(OnDevice { planes, corner: (operand.corner(piece) - start) as u64 })
+        let planes = (0..view.planes()).map(window).collect::<Result<_>>()?;
+        Ok(OnDevice { planes, corner: (corner - start) as u64 })
     }
 
     /// Brings the device's copy of the piece up to date, or the host's.
     unsafe fn carry(
         &mut self,
-        way: Way,
-        operand: &Operand,
+        way: CopyWay,
+        carried: &Carried,
         piece: &IndexBox,
         on_device: &OnDevice,
     ) -> Result<()> {
         let Lane { context, queue, .. } = &*self.lane;
         let flattened;
-        let (view, region) = match (operand.transport, way) {
-            (Transport::Window, Way::Gather) => return Ok(()),
-            (Transport::Window, Way::Scatter) => {
-                let (bytes, corner) = (operand.bytes_spanned(piece), operand.corner(piece));
+        let (view, region, order) = match (carried.transport, way) {
+            (Transport::Window, CopyWay::Gather) | (Transport::Resident, _) => return Ok(()),
+            (Transport::Window, CopyWay::Scatter) => {
+                let (bytes, corner) = (carried.bytes_spanned(piece), carried.corner(piece));
                 let within = |byte: i64| (on_device.corner as i64 + byte - corner) as u64;
                 let reveal = |window| reveal(queue, window, within(bytes.start)..within(bytes.end));
                 return on_device.planes.iter().try_for_each(reveal);
             }
             (Transport::Span, _) => {
-                flattened = operand.view.flattened(&operand.region(piece));
-                (&flattened, flattened.patches[0].region.clone())
+                flattened = carried.view.flattened(&carried.region(piece));
+                (&flattened, flattened.patches[0].region.clone(), &flattened.order)
             }
-            (Transport::Packed, _) => (&operand.view, operand.region(piece)),
+            (Transport::Packed, _) => (&carried.view, carried.region(piece), &carried.order),
         };
         for (index, buffer) in on_device.planes.iter().enumerate() {
             let plane = Plane { address: (self.common.address)(view.store, index), index };
-            let copy = BoxCopy { way, view, plane, region: &region, buffer, context, queue };
+            let copy = BoxCopy { way, view, plane, region: &region, order, buffer, context, queue };
             // SAFETY: by the contract of `take`.
             unsafe {
                 match self.common.shares_memory {

@@ -68,7 +68,7 @@ pub fn allocate(context: &Context, flags: cl_mem_flags, bytes: u64) -> Result<Bu
 }
 
 /// Part of a buffer that the host may use until this is dropped.
-pub struct Mapping {
+pub struct MappedMemory {
     queue: Queue,
     buffer: Buffer,
     /// `None` once it is unmapped.
@@ -76,11 +76,11 @@ pub struct Mapping {
 }
 
 // SAFETY: the memory belongs to no thread, and OpenCL's calls may come from any.
-unsafe impl Send for Mapping {}
+unsafe impl Send for MappedMemory {}
 // SAFETY: a shared reference gives only the address.
-unsafe impl Sync for Mapping {}
+unsafe impl Sync for MappedMemory {}
 
-impl Mapping {
+impl MappedMemory {
     /// Waits for the queue's earlier commands.
     pub fn new(
         queue: &Queue,
@@ -125,7 +125,7 @@ impl Mapping {
     }
 }
 
-impl Drop for Mapping {
+impl Drop for MappedMemory {
     fn drop(&mut self) {
         if self.address.is_some() {
             let _ = self.enqueue_unmap().and_then(|()| self.queue.finish());

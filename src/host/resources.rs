@@ -9,7 +9,7 @@ use opencl3::types::cl_mem_flags;
 
 use super::copier::Copier;
 use super::lane::Lane;
-use super::trip::Need;
+use super::trip::BufferNeed;
 use crate::error::{Result, lock};
 use crate::opencl::{Context, Device};
 
@@ -27,10 +27,10 @@ impl Resources {
     /// Readies `count` lanes, which hold at most `room` together with any others.
     pub fn prepare(
         &mut self,
-        pool: &Pool,
+        pool: &ResourcePool,
         count: usize,
         flags: cl_mem_flags,
-        needs: &[Need],
+        needs: &[BufferNeed],
         room: u64,
     ) -> Result<()> {
         while self.lanes.len() < count {
@@ -45,16 +45,16 @@ impl Resources {
     }
 }
 
-pub struct Pool {
+pub struct ResourcePool {
     pub context: Context,
     pub device: Device,
     idle: Mutex<Option<Resources>>,
 }
 
 /// Under the addresses of their context and device.
-static POOLS: Mutex<Vec<([usize; 2], Weak<Pool>)>> = Mutex::new(Vec::new());
+static POOLS: Mutex<Vec<([usize; 2], Weak<ResourcePool>)>> = Mutex::new(Vec::new());
 
-impl Pool {
+impl ResourcePool {
     pub fn of(context: &Context, device: &Device) -> Arc<Self> {
         let (key, mut pools) = ([context.raw() as usize, device.raw() as usize], lock(&POOLS));
         let known = pools.iter().filter(|entry| entry.0 == key).find_map(|entry| entry.1.upgrade());
@@ -80,7 +80,7 @@ impl Pool {
     }
 }
 
-impl Drop for Pool {
+impl Drop for ResourcePool {
     fn drop(&mut self) {
         let mut pools = lock(&POOLS);
         pools.retain(|entry| entry.1.strong_count() > 0);

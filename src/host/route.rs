@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::fitting::{Fit, FittedTrip, fit};
-use super::resources::Pool;
-use super::trip::{Need, Role, Trip};
-use super::trip_planner::{Budget, Task};
+use super::fitting::{FittedRoute, FittedTrip, fit};
+use super::resources::ResourcePool;
+use super::trip::{BufferNeed, BufferRole, Trip};
+use super::trip_planner::{Budget, HostTask};
 use super::view::Store;
 use crate::envelope::Facts;
 use crate::error::Result;
 use crate::opencl::{Context, Device};
-use crate::problem::{Direction, Problem};
-use crate::rounds::{IndexBox, Pieces};
+use crate::problem::{Direction, Operand, Problem};
+use crate::rounds::{BoxPieces, IndexBox};
 use crate::runtime::Baked;
 use crate::{log, threads};
 
@@ -28,11 +28,12 @@ pub struct RouteKey {
     pub cap: Option<u64>,
     /// The arrays whose addresses allow a window.
     pub aligned: Vec<Store>,
-    pub spectrum_is_on_device: bool,
+    /// The operands that are in buffers.
+    pub resident: Vec<Operand>,
 }
 
 pub struct RouteDevice {
-    pub pool: Arc<Pool>,
+    pub pool: Arc<ResourcePool>,
     pub facts: Facts,
 }
 
@@ -40,11 +41,11 @@ pub struct RouteDevice {
 pub struct BakedTrip {
     pub trip: Trip,
     pub shapes: Vec<IndexBox>,
-    /// By device, then by shape, then by step.
-    pub baked: Vec<Vec<Vec<Baked>>>,
+    /// By device, then by shape.
+    pub baked: Vec<Vec<Baked>>,
     pub twiddle_tables: Vec<u8>,
     /// Of each lane.
-    pub needs: Vec<Need>,
+    pub needs: Vec<BufferNeed>,
     /// Of each device.
     pub lanes: usize,
 }
@@ -59,12 +60,16 @@ impl BakedTrip {
     ) -> Result<Self> {
         let on_device = |device| {
             let bake = |problem| Baked::new(context, device, problem);
-            problems.iter().map(|steps| steps.iter().map(bake).collect()).collect()
+            problems.iter().map(bake).collect()
         };
-        let baked: Vec<Vec<Vec<Baked>>> = devices.iter().map(on_device).collect::<Result<_>>()?;
-        let bytes = baked.iter().flatten().flatten().map(Baked::scratch_bytes).max().unwrap_or(0);
+        let baked: Vec<Vec<Baked>> = devices.iter().map(on_device).collect::<Result<_>>()?;
+        let bytes = baked.iter().flatten().map(Baked::scratch_bytes).max().unwrap_or(0);
         let mut needs = trip.needs();
-        needs.extend((bytes > 0).then_some(Need { role: Role::Scratch, bytes, is_window: false }));
+        needs.extend((bytes > 0).then_some(BufferNeed {
+            role: BufferRole::Scratch,
+            bytes,
+            is_window: false,
+        }));
         let lanes = (room / (trip.bytes() + bytes)).clamp(1, most_lanes.min(trip.pieces.count()));
         let twiddle_tables = trip.twiddles.map(|twiddles| twiddles.tables()).unwrap_or_default();
         Ok(Self {
@@ -92,15 +97,16 @@ pub struct Route {
     /// The bytes of each device that its lanes may hold.
     pub room: u64,
     /// The parts of the batch that make all their trips together.
-    pub parts: Pieces,
+    pub parts: BoxPieces,
     pub trips: Vec<BakedTrip>,
     pub intermediate_bytes: u64,
 }
 
 impl Route {
     pub fn new(context: &Context, key: &RouteKey) -> Result<Self> {
-        let device =
-            |device| Ok(RouteDevice { pool: Pool::of(context, device), facts: device.facts()? });
+        let device = |device| {
+            Ok(RouteDevice { pool: ResourcePool::of(context, device), facts: device.facts()? })
+        };
         let devices = key.devices.iter().map(device).collect::<Result<Vec<_>>>()?;
         let mut shares_memory = true;
         for device in &key.devices {
@@ -123,9 +129,9 @@ impl Route {
             visible: key.aligned.iter().copied().filter(|_| shares_memory).collect(),
         };
         let envelopes = devices.iter().map(|device| device.facts.envelope());
-        let RouteKey { ref problem, direction, spectrum_is_on_device, .. } = *key;
-        let task = Task { problem, direction, spectrum_is_on_device };
-        let Fit { trips, parts, intermediate_bytes, room } =
+        let RouteKey { ref problem, direction, ref resident, .. } = *key;
+        let task = HostTask { problem, direction, resident };
+        let FittedRoute { trips, parts, intermediate_bytes, room } =
             fit(task, &budget, &envelopes.collect::<Result<Vec<_>>>()?)?;
         let bake = |fitted| BakedTrip::new(context, &key.devices, fitted, room, budget.lanes);
         let trips = trips.into_iter().map(bake).collect::<Result<_>>()?;

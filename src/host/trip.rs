@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::factors::Twiddles;
-use super::view::{Store, View};
-use crate::problem::Direction;
-use crate::rounds::{IndexBox, Pieces};
+use super::twiddles::FourStepTwiddles;
+use super::view::{Store, View, packed_strides};
+use crate::problem::{Direction, Operand};
+use crate::rounds::{BoxPieces, IndexBox};
 
 /// A window starts at such an address, since kernels may read a `double2` as aligned.
 pub const WINDOW_ALIGNMENT: u64 = 16;
@@ -18,23 +18,27 @@ pub enum Transport {
     /// It is copied as it lies, which is less than packing it if its transforms overlap.
     Span,
     Packed,
+    /// It is an operand that the caller has put in a buffer.
+    Resident,
 }
 
 /// An array that a trip reads or writes.
 #[derive(Clone, Debug)]
-pub struct Operand {
+pub struct Carried {
     pub view: View,
     pub transport: Transport,
     /// The array's extents during this trip.
     pub extents: Vec<u64>,
     /// The dims that a piece holds whole.
     pub whole: Vec<usize>,
+    /// Of the dims, if it is packed.
+    pub order: Vec<usize>,
 }
 
-impl Operand {
+impl Carried {
     pub fn region(&self, piece: &IndexBox) -> IndexBox {
         let mut region = piece.spanning(&self.whole, &self.extents);
-        if self.view.store == Store::Spectrum {
+        if let Store::Operand(_) = self.view.store {
             // Transforms that share their entries need them only once.
             let shared = region.0.iter_mut().zip(self.view.strides()).filter(|(_, s)| **s == 0);
             shared.for_each(|(range, _)| *range = 0..1);
@@ -55,8 +59,10 @@ impl Operand {
     /// On the device.
     pub fn strides(&self, piece: &IndexBox) -> Vec<i64> {
         match self.transport {
-            Transport::Window | Transport::Span => self.view.strides().to_vec(),
-            Transport::Packed => self.view.packed_strides(&self.region(piece).extents()),
+            Transport::Window | Transport::Span | Transport::Resident => {
+                self.view.strides().to_vec()
+            }
+            Transport::Packed => packed_strides(&self.order, &self.region(piece).extents()),
         }
     }
 
@@ -67,57 +73,42 @@ impl Operand {
         match self.transport {
             Transport::Window => spanned() + WINDOW_ALIGNMENT - self.view.element_bytes,
             Transport::Span => spanned(),
+            Transport::Resident => 0,
             Transport::Packed => region.points() * self.view.element_bytes,
         }
     }
 }
 
 /// What one of a lane's buffers is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Role {
-    Input {
-        plane: usize,
-    },
-    Output {
-        plane: usize,
-    },
-    Spectrum,
-    /// Between the two halves of a convolution.
-    Product,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BufferRole {
+    Input { plane: usize },
+    Output { plane: usize },
+    Operand(Operand),
     Twiddles,
     Scratch,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Need {
-    pub role: Role,
+pub struct BufferNeed {
+    pub role: BufferRole,
     pub bytes: u64,
     /// It counts against the cap, but is not allocated.
     pub is_window: bool,
 }
 
-/// A piece is one step, unless it is the middle of a convolution that takes several trips. Its
-/// transforms then have different spectra, which a convolution's problem cannot ask for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    Whole,
-    ToProduct,
-    FromProduct,
-}
-
 /// One way to make a trip.
 #[derive(Clone)]
 pub struct Trip {
-    pub pieces: Pieces,
-    pub source: Operand,
-    pub target: Operand,
-    /// Unless the device holds it already.
-    pub spectrum: Option<Operand>,
+    pub pieces: BoxPieces,
+    pub source: Carried,
+    pub target: Carried,
+    /// The spectrum and the weights that this round applies.
+    pub operands: Vec<(Operand, Carried)>,
     /// The source's buffers or windows are the target's too.
     pub in_place: bool,
-    pub twiddles: Option<Twiddles>,
+    pub twiddles: Option<FourStepTwiddles>,
     pub direction: Direction,
-    pub steps: &'static [Step],
 }
 
 impl Trip {
@@ -130,29 +121,27 @@ impl Trip {
     }
 
     /// All but the scratch.
-    pub fn needs(&self) -> Vec<Need> {
+    pub fn needs(&self) -> Vec<BufferNeed> {
         let piece = self.pieces.get(0);
-        let need = |operand: &Operand, role| {
-            let is_window = operand.transport == Transport::Window;
-            Need { role, bytes: operand.bytes(&piece), is_window }
+        let need = |carried: &Carried, role| {
+            let is_window = carried.transport == Transport::Window;
+            BufferNeed { role, bytes: carried.bytes(&piece), is_window }
         };
-        let own = |role, bytes| Need { role, bytes, is_window: false };
+        let own = |role, bytes| BufferNeed { role, bytes, is_window: false };
         let mut needs = Vec::new();
         for plane in 0..self.source.view.planes() {
-            let mut input = need(&self.source, Role::Input { plane });
+            let mut input = need(&self.source, BufferRole::Input { plane });
             if self.in_place {
                 input.bytes = input.bytes.max(self.target.bytes(&piece));
             }
             needs.push(input);
         }
         let planes = if self.in_place { 0 } else { self.target.view.planes() };
-        needs.extend((0..planes).map(|plane| need(&self.target, Role::Output { plane })));
-        if let Some(spectrum) = &self.spectrum {
-            needs.push(need(spectrum, Role::Spectrum));
-            needs
-                .extend((self.steps.len() > 1).then(|| own(Role::Product, spectrum.bytes(&piece))));
-        }
-        needs.extend(self.twiddles.map(|twiddles| own(Role::Twiddles, twiddles.bytes())));
+        needs.extend((0..planes).map(|plane| need(&self.target, BufferRole::Output { plane })));
+        let carried = self.operands.iter().filter(|own| own.1.transport != Transport::Resident);
+        needs
+            .extend(carried.map(|(operand, carried)| need(carried, BufferRole::Operand(*operand))));
+        needs.extend(self.twiddles.map(|twiddles| own(BufferRole::Twiddles, twiddles.bytes())));
         needs
     }
 
@@ -161,6 +150,6 @@ impl Trip {
     }
 
     pub fn is_all_windows(&self) -> bool {
-        [&self.source, &self.target].iter().all(|operand| operand.transport == Transport::Window)
+        [&self.source, &self.target].iter().all(|carried| carried.transport == Transport::Window)
     }
 }

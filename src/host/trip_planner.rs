@@ -1,14 +1,12 @@
-//! Finds the ways in which a round can make its trip, and the problems of its pieces.
+//! Finds the ways in which a round can make its trip.
 
-use super::arrays::{Arrays, plain_side};
-use super::factors::{Twiddles, times_spectrum};
-use super::trip::{Operand, Step, Transport, Trip};
+use super::arrays::{Arrays, is_all_real};
+use super::trip::{Carried, Transport, Trip};
+use super::twiddles::FourStepTwiddles;
 use super::view::{Store, View};
-use crate::problem::{
-    CALLBACK_LIMIT, Direction, Kind, Layout, Placement, Problem, Repeat, Side, canonical_repeats,
-};
+use crate::problem::{Along, CALLBACK_LIMIT, Direction, Operand, Placement, Problem, Side, Sides};
 use crate::rounds::trips::WIDE;
-use crate::rounds::{Action, IndexBox, Pieces, Round, Rounds};
+use crate::rounds::{Action, BoxPieces, IndexBox, Round, Rounds, WhichArray};
 
 /// A smaller piece is not worth a thread, and a larger one delays the overlap of copies.
 const PIECE_BYTES: std::ops::RangeInclusive<u64> = 1 << 20..=16 << 20;
@@ -27,25 +25,19 @@ pub struct Budget {
 
 /// What a call asks for.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub struct HostTask<'a> {
     pub problem: &'a Problem,
     pub direction: Direction,
-    pub spectrum_is_on_device: bool,
+    /// The operands that are in buffers.
+    pub resident: &'a [Operand],
 }
 
 /// For round `index`.
 pub struct TripPlanner<'a> {
-    pub task: Task<'a>,
+    pub task: HostTask<'a>,
     pub rounds: &'a Rounds,
     pub arrays: &'a Arrays,
     pub index: usize,
-}
-
-/// One side of a step's problem.
-struct End {
-    side: Side,
-    extents: Vec<u64>,
-    strides: Vec<i64>,
 }
 
 impl TripPlanner<'_> {
@@ -53,7 +45,7 @@ impl TripPlanner<'_> {
         &self.rounds.rounds[self.index]
     }
 
-    fn is_only(&self) -> bool {
+    pub fn is_only(&self) -> bool {
         self.rounds.rounds.len() == 1
     }
 
@@ -83,7 +75,7 @@ impl TripPlanner<'_> {
         let fitting = |largest: u64, is_wanted: fn(&Trip) -> bool| {
             let sizes = std::iter::successors(Some(largest.clamp(1, all)), |&n| Some(n / 2));
             let of_size = |size| {
-                let ways = self.ways(budget, &Pieces::new(&extents, &cut, size)).into_iter();
+                let ways = self.ways(budget, &BoxPieces::new(&extents, &cut, size)).into_iter();
                 let mut ways = ways.filter(|trip| is_wanted(trip) && self.fits(trip, size, budget));
                 ways.next().map(|trip| (size, trip))
             };
@@ -107,35 +99,15 @@ impl TripPlanner<'_> {
     }
 
     /// The ways to carry these pieces, those with the most windows first.
-    fn ways(&self, budget: &Budget, pieces: &Pieces) -> Vec<Trip> {
-        let (round, piece) = (self.round(), pieces.get(0));
-        let transports = |view: &View, extents: &[u64], may_be_window: bool| {
-            let (extents, whole) = (self.with_repeats(extents), round.dims.clone());
-            let packed =
-                Operand { view: view.clone(), transport: Transport::Packed, extents, whole };
-            if !view.is_linear_within(&packed.extents) {
-                return vec![packed];
-            }
-            let shape = packed.region(&piece).extents();
-            let span = view.span_elements(&shape);
-            // OpenCL does not define the use of buffers that lie over each other.
-            let keep_apart = (0..shape.len()).all(|dim| {
-                pieces.count_along(dim) == 1
-                    || view.strides()[dim].unsigned_abs() * shape[dim] >= span
-            });
-            let is_visible = budget.visible.contains(&view.store);
-            let is_window = may_be_window && is_visible && (budget.devices == 1 || keep_apart);
-            let window =
-                is_window.then(|| Operand { transport: Transport::Window, ..packed.clone() });
-            let overlaps = view.store == Store::Input && span < shape.iter().product();
-            let transport = if overlaps { Transport::Span } else { Transport::Packed };
-            window.into_iter().chain([Operand { transport, ..packed }]).collect()
-        };
+    fn ways(&self, budget: &Budget, pieces: &BoxPieces) -> Vec<Trip> {
+        let round = self.round();
         let direction = match round.action {
+            // Cosine and sine axes have their direction in their kinds.
+            _ if is_all_real(self.task.problem) => Direction::Forward,
             Action::Forward | Action::Convolution => self.task.direction,
             Action::Backward => Direction::Backward,
         };
-        let twiddles = round.twiddle.map(|digits| Twiddles {
+        let twiddles = round.twiddle.map(|digits| FourStepTwiddles {
             digits,
             direction: if round.action == Action::Forward {
                 direction
@@ -144,38 +116,109 @@ impl TripPlanner<'_> {
             },
             precision: self.task.problem.precision,
         });
-        let convolves = round.action == Action::Convolution;
-        let is_split = convolves && !self.is_only();
-        let steps: &[Step] =
-            if is_split { &[Step::ToProduct, Step::FromProduct] } else { &[Step::Whole] };
-        let travels = is_split || convolves && !self.task.spectrum_is_on_device;
-        let spectrum = self.arrays.spectrum.as_ref().filter(|_| travels).map(|view| {
-            let may_be_window = !is_split && budget.devices == 1;
-            transports(view, &self.rounds.spectrum_extents(), may_be_window).swap_remove(0)
-        });
-        let targets = &self.arrays.views[self.index + 1];
-        let targets = transports(targets, &round.after, twiddles.is_none());
-        let mut ways = Vec::new();
-        for source in transports(&self.arrays.views[self.index], &round.before, true) {
-            for target in &targets {
-                let Some(in_place) = self.works_in_place(&source, target, &piece) else { continue };
-                ways.push(Trip {
-                    pieces: pieces.clone(),
-                    source: source.clone(),
-                    target: target.clone(),
-                    spectrum: spectrum.clone(),
-                    in_place,
-                    twiddles,
-                    direction,
-                    steps,
-                });
-            }
+        let operands = self.operands(budget, pieces);
+        let [sources, mut targets] = [(self.index, &round.before), (self.index + 1, &round.after)]
+            .map(|(stop, extents)| {
+                self.transports(&self.arrays.views[stop], extents, budget, pieces)
+            });
+        // The callback finds a result's digits from its place.
+        targets.retain(|target| twiddles.is_none() || target.transport == Transport::Packed);
+        let trip = |(source, target): (&Carried, &Carried)| {
+            Some(Trip {
+                pieces: pieces.clone(),
+                source: source.clone(),
+                target: target.clone(),
+                operands: operands.clone(),
+                in_place: self.works_in_place(source, target, &pieces.get(0))?,
+                twiddles,
+                direction,
+            })
+        };
+        let pairs = sources.iter().flat_map(|source| targets.iter().map(move |to| (source, to)));
+        pairs.filter_map(trip).collect()
+    }
+
+    /// A window if there can be one, and then a way to copy.
+    fn transports(
+        &self,
+        view: &View,
+        extents: &[u64],
+        budget: &Budget,
+        pieces: &BoxPieces,
+    ) -> Vec<Carried> {
+        let packed = Carried {
+            view: view.clone(),
+            transport: Transport::Packed,
+            extents: self.with_repeats(extents),
+            whole: self.round().dims.clone(),
+            order: view.order.clone(),
+        };
+        if !view.is_linear_within(&packed.extents) {
+            return vec![packed];
         }
-        ways
+        let shape = packed.region(&pieces.get(0)).extents();
+        let span = view.span_elements(&shape);
+        // OpenCL does not define the use of buffers that lie over each other.
+        let keep_apart = (0..shape.len()).all(|dim| {
+            pieces.count_along(dim) == 1 || view.strides()[dim].unsigned_abs() * shape[dim] >= span
+        });
+        let is_window = budget.visible.contains(&view.store) && (budget.devices == 1 || keep_apart);
+        let window = is_window.then(|| Carried { transport: Transport::Window, ..packed.clone() });
+        let overlaps = view.store == Store::Input && span < shape.iter().product();
+        let transport = if overlaps { Transport::Span } else { Transport::Packed };
+        window.into_iter().chain([Carried { transport, ..packed }]).collect()
+    }
+
+    fn operands(&self, budget: &Budget, pieces: &BoxPieces) -> Vec<(Operand, Carried)> {
+        let round = self.round();
+        let along = (0..self.with_repeats(&round.before).len()).map(|dim| self.along(dim));
+        let weights = along.flat_map(|both| [both.input.weights, both.output.weights]).flatten();
+        let spectrum = (round.action == Action::Convolution).then_some(Operand::Spectrum);
+        let carry = |operand| {
+            let extents = match operand {
+                Operand::Spectrum => &self.rounds.extents(WhichArray::Spectrum),
+                Operand::InputWeights(_) => &round.before,
+                Operand::OutputWeights(_) => &round.after,
+            };
+            let mut ways = self.transports(self.arrays.operand(operand), extents, budget, pieces);
+            if operand == Operand::Spectrum {
+                // A problem wants each transform's spectrum packed, in the order of its axes.
+                ways.retain(|way| self.is_only() || way.transport == Transport::Packed);
+                let key = |dim: &usize| round.dims.iter().position(|own| own == dim).ok_or(());
+                ways[0].order.sort_by_key(key);
+            }
+            let mut carried = ways.swap_remove(0);
+            if self.task.resident.contains(&operand)
+                && (self.is_only() || operand != Operand::Spectrum)
+            {
+                carried.transport = Transport::Resident;
+            }
+            (operand, carried)
+        };
+        spectrum.into_iter().chain(weights).map(carry).collect()
+    }
+
+    /// The bands and weights that this round applies along a dim. An axis has those of the input in
+    /// the first round that transforms it, and those of the output in the last.
+    pub fn along(&self, dim: usize) -> Sides<Along> {
+        let (HostTask { problem, .. }, Rounds { rounds, lengths, .. }) = (self.task, self.rounds);
+        let is_repeat = dim >= lengths.len();
+        let transforms = |round: &Round| is_repeat || round.dims.contains(&dim);
+        let side = |side: &Side, array, turn: Option<usize>| match dim {
+            _ if turn != Some(self.index) => Along::default(),
+            _ if is_repeat => side.along(dim - lengths.len() + problem.axes.len()),
+            _ if dim >= problem.axes.len() => Along::default(),
+            _ if self.rounds.sees_positions(array, dim) => Along::default(),
+            _ => side.along(dim),
+        };
+        Sides {
+            input: side(&problem.input, WhichArray::Input, rounds.iter().position(transforms)),
+            output: side(&problem.output, WhichArray::Output, rounds.iter().rposition(transforms)),
+        }
     }
 
     /// `None` if the two passages cannot go together.
-    fn works_in_place(&self, source: &Operand, target: &Operand, piece: &IndexBox) -> Option<bool> {
+    fn works_in_place(&self, source: &Carried, target: &Carried, piece: &IndexBox) -> Option<bool> {
         let stores = [source.view.store, target.view.store];
         let is_one_array = stores[0] == stores[1];
         let are_the_callers = !stores.contains(&Store::Intermediate);
@@ -192,69 +235,6 @@ impl TripPlanner<'_> {
                     && source.strides(piece) == target.strides(piece),
             ),
             _ => Some(false),
-        }
-    }
-
-    /// The problem of one step of a piece of this shape.
-    pub fn problem(&self, trip: &Trip, step: Step, shape: &IndexBox) -> Problem {
-        let end = |operand: &Operand| End {
-            side: operand.view.side.clone(),
-            extents: operand.region(shape).extents(),
-            strides: operand.strides(shape),
-        };
-        let (mut from, mut to) = (end(&trip.source), end(&trip.target));
-        if let Some(twiddles) = &trip.twiddles {
-            to.side.callback = Some(twiddles.callback(&to.extents, &to.strides));
-        }
-        let product = || end(trip.spectrum.as_ref().expect("a split convolution carries it"));
-        match step {
-            Step::Whole => {}
-            Step::FromProduct => from = product(),
-            Step::ToProduct => {
-                let correlates =
-                    matches!(self.task.problem.kind, Kind::Convolution { correlate: true, .. });
-                let callback = Some(times_spectrum(correlates));
-                to =
-                    End { side: Side { callback, ..plain_side(Layout::Interleaved) }, ..product() };
-            }
-        }
-        let dims = &self.round().dims;
-        let axis = |&dim: &usize| {
-            let digit_of = self.rounds.factored.iter().find(|f| f.second_dim == dim);
-            let mut axis = self.task.problem.axes[digit_of.map_or(dim, |digits| digits.axis)];
-            axis.n = self.rounds.lengths[dim];
-            (axis.in_len, axis.in_stride) = (from.extents[dim], from.strides[dim] as u64);
-            (axis.out_len, axis.out_stride) = (to.extents[dim], to.strides[dim] as u64);
-            axis
-        };
-        let repeat = |dim: usize| Repeat {
-            n: from.extents[dim],
-            in_stride: from.strides[dim] as u64,
-            out_stride: to.strides[dim] as u64,
-        };
-        let repeats = (0..from.extents.len()).filter(|dim| !dims.contains(dim)).map(repeat);
-        let (repeats, batch) = canonical_repeats(repeats.filter(|repeat| repeat.n > 1).collect());
-        let is_in_place = trip.in_place && step == Step::Whole;
-        Problem {
-            kind: self.kind(),
-            axes: dims.iter().map(axis).collect(),
-            repeats,
-            batch,
-            input: from.side,
-            output: to.side,
-            placement: if is_in_place { Placement::InPlace } else { Placement::Apart },
-            ..self.task.problem.clone()
-        }
-    }
-
-    fn kind(&self) -> Kind {
-        let Round { action, halves, .. } = self.round();
-        match &self.task.problem.kind {
-            Kind::RealToReal => Kind::RealToReal,
-            kind if self.is_only() => kind.clone(),
-            _ if !halves => Kind::Complex,
-            _ if *action == Action::Forward => Kind::RealToHermitian,
-            _ => Kind::HermitianToReal,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::problem::{Layout, Precision, Side};
+use crate::problem::{Layout, Operand, Precision, Side};
 use crate::rounds::IndexBox;
 use crate::rounds::patches::Patch;
 
@@ -11,7 +11,7 @@ use crate::rounds::patches::Patch;
 pub enum Store {
     Input,
     Output,
-    Spectrum,
+    Operand(Operand),
     /// Our own, for data between trips that none of the caller's arrays can hold.
     Intermediate,
 }
@@ -19,6 +19,7 @@ pub enum Store {
 #[derive(Clone, Debug)]
 pub struct View {
     pub store: Store,
+    /// With nothing set along any axis.
     pub side: Side,
     /// In each plane.
     pub element_bytes: u64,
@@ -32,7 +33,13 @@ impl View {
         let mut order: Vec<_> = (0..patches[0].strides.len()).collect();
         order.sort_by_key(|&dim| patches[0].strides[dim].unsigned_abs());
         let element_bytes = side.bytes_per_element(precision);
-        Self { store, side: side.clone(), element_bytes, patches, order }
+        Self {
+            store,
+            side: Side { along: Vec::new(), ..side.clone() },
+            element_bytes,
+            patches,
+            order,
+        }
     }
 
     pub fn planes(&self) -> usize {
@@ -72,14 +79,14 @@ impl View {
         let patches = vec![Patch { origin: span.start, ..line }];
         Self { patches, order: vec![0], side: self.side.clone(), ..*self }
     }
+}
 
-    /// The strides of a box with no gaps, whose dims are in the same order as the array's.
-    pub fn packed_strides(&self, extents: &[u64]) -> Vec<i64> {
-        let mut strides = vec![0; extents.len()];
-        self.order.iter().fold(1, |stride, &dim| {
-            strides[dim] = stride;
-            stride * extents[dim] as i64
-        });
-        strides
-    }
+/// The strides of a box with no gaps, whose dims lie in this order.
+pub fn packed_strides(order: &[usize], extents: &[u64]) -> Vec<i64> {
+    let mut strides = vec![0; extents.len()];
+    order.iter().fold(1, |stride, &dim| {
+        strides[dim] = stride;
+        stride * extents[dim] as i64
+    });
+    strides
 }

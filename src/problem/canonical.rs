@@ -1,10 +1,10 @@
 //! Gives plans that do the same work the same problem, so that they share kernels.
 
-use super::{Along, Repeat, Sides};
+use super::{Along, Axis, Kind, Problem, Repeat, Sides};
 
 /// An axis with the rest of what is set along it, which must follow it when axes are rearranged.
 #[derive(Clone, Copy)]
-pub(super) struct Marked<T> {
+pub struct Marked<T> {
     pub axis: T,
     pub along: Sides<Along>,
     /// 0 but for a batch axis along which the spectrum changes.
@@ -43,9 +43,25 @@ pub(super) fn merged(mut repeats: Vec<Marked<Repeat>>) -> Vec<Marked<Repeat>> {
     repeats
 }
 
-/// The same for repeats that have nothing but strides, with the widest set apart as the batch.
-pub fn canonical_repeats(repeats: Vec<Repeat>) -> (Vec<Repeat>, Repeat) {
-    without_marks(&merged(repeats.into_iter().map(Marked::plain).collect()))
+impl Problem {
+    /// Replaces the axes and the repeats, with all that is set along them. A spectrum that has
+    /// strides takes those of the repeats.
+    pub fn set_axes(&mut self, axes: &[Marked<Axis>], mut repeats: Vec<Marked<Repeat>>) {
+        repeats.retain(|repeat| repeat.axis.n > 1 || repeat.has_weights());
+        let repeats = merged(repeats);
+        let along = axes.iter().map(|own| own.along).chain(repeats.iter().map(|own| own.along));
+        (self.input.along, self.output.along) = along.map(|both| (both.input, both.output)).unzip();
+        for along in [&mut self.input.along, &mut self.output.along] {
+            while along.pop_if(|last| *last == Along::default()).is_some() {}
+        }
+        if let Kind::Convolution { spectrum, .. } = &mut self.kind
+            && let Some(strides) = &mut spectrum.strides
+        {
+            *strides = repeats.iter().map(|own| own.spectrum_stride).collect();
+        }
+        self.axes = axes.iter().map(|own| own.axis).collect();
+        (self.repeats, self.batch) = without_marks(&repeats);
+    }
 }
 
 pub(super) fn without_marks(merged: &[Marked<Repeat>]) -> (Vec<Repeat>, Repeat) {

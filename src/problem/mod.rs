@@ -17,7 +17,7 @@ mod transform;
 use std::sync::Arc;
 
 pub use along::{Along, AxisName, Band, Operand, Order, Origin, WhichSide};
-pub use canonical::canonical_repeats;
+pub use canonical::Marked;
 pub use draft::{
     Direction, Draft, DraftSide, Format, MAX_AXES, Operation, SpectrumLayout, Strides,
 };

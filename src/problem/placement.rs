@@ -34,7 +34,7 @@ impl Problem {
     }
 
     /// The placement of sides that start at the same byte. `InPlace` is given only with proof.
-    pub(super) fn coinciding_placement(&self) -> Placement {
+    pub fn coinciding_placement(&self) -> Placement {
         let (input, output) = (self.input_runs(), self.output_runs());
         let distinct = |runs: &[Run]| collides(runs.iter().copied(), 1) == Some(false);
         let (sides, halved) = ([&self.input, &self.output], self.halved_axis());

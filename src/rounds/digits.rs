@@ -17,7 +17,7 @@
 
 /// An axis whose length is `first * second`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Digits {
+pub struct FactoredAxis {
     /// Also the dim of the first digit.
     pub axis: usize,
     pub second_dim: usize,
@@ -25,7 +25,7 @@ pub struct Digits {
     pub second: u64,
 }
 
-impl Digits {
+impl FactoredAxis {
     pub fn length(&self) -> u64 {
         self.first * self.second
     }

@@ -8,21 +8,21 @@ const MESSAGE_POINTS: u64 = 8192;
 /// Each listed dim is cut into that many nearly equal parts. Ranks count along the first fastest.
 /// Extents and parts are below 2^32, so their products cannot overflow.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Grid {
+pub struct RankGrid {
     pub extents: Vec<u64>,
-    pub cuts: Vec<Cut>,
+    pub cuts: Vec<GridCut>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cut {
+pub struct GridCut {
     pub dim: usize,
     pub parts: u64,
 }
 
-impl Grid {
+impl RankGrid {
     pub fn box_of(&self, mut rank: u64) -> IndexBox {
         let mut held = IndexBox::whole(&self.extents);
-        for &Cut { dim, parts } in &self.cuts {
+        for &GridCut { dim, parts } in &self.cuts {
             let start = |part: u64| (part * self.extents[dim]).div_ceil(parts);
             held.0[dim] = start(rank % parts)..start(rank % parts + 1);
             rank /= parts;
@@ -34,14 +34,16 @@ impl Grid {
     /// the `neighbours`: the ranks' boxes before it and, if they are known, after it.
     pub fn cheapest(extents: &[u64], free: &[usize], neighbours: &[&[IndexBox]]) -> Self {
         let ranks = neighbours[0].len() as u64;
-        let choices: Vec<Vec<Cut>> = match *free {
+        let choices: Vec<Vec<GridCut>> = match *free {
             // Of equals the first is taken, which has the longest rows.
             [inner, outer] => (1..=ranks)
                 .filter(|&parts| ranks.is_multiple_of(parts))
-                .map(|parts| [Cut { dim: inner, parts }, Cut { dim: outer, parts: ranks / parts }])
+                .map(|parts| {
+                    [GridCut { dim: inner, parts }, GridCut { dim: outer, parts: ranks / parts }]
+                })
                 .flat_map(|[inner, outer]| [vec![inner, outer], vec![outer, inner]])
                 .collect(),
-            _ => vec![vec![Cut { dim: free[0], parts: ranks }]],
+            _ => vec![vec![GridCut { dim: free[0], parts: ranks }]],
         };
         let grids = choices.into_iter().map(|cuts| Self { extents: extents.to_vec(), cuts });
         grids.min_by_key(|grid| grid.cost(neighbours)).expect("1 divides every number")
@@ -64,7 +66,7 @@ impl Grid {
 
     /// How many of the grid's boxes share points with `other`, if none of them is empty.
     fn boxes_met(&self, other: &IndexBox) -> u64 {
-        let along = |&Cut { dim, parts }: &Cut| {
+        let along = |&GridCut { dim, parts }: &GridCut| {
             let part_of = |index: u64| index * parts / self.extents[dim];
             part_of(other.0[dim].end - 1) - part_of(other.0[dim].start) + 1
         };

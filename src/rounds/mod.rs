@@ -8,7 +8,7 @@
 //! [`Rounds::new`] spells out the rounds of a grouping. [`trips`] chooses the grouping for boxes
 //! that take turns on a device, and [`ranks`] chooses it for boxes that belong to MPI ranks.
 //!
-//! A *dim* is one index of the array. Dim `i` is axis `i`. If an axis is [factored](Digits),
+//! A *dim* is one index of the array. Dim `i` is axis `i`. If an axis is [factored](FactoredAxis),
 //! that dim is its first digit, and its second digit is a further dim after those of the axes.
 //!
 //! The MPI library compiles this module too, so it imports nothing from the rest of the crate.
@@ -16,13 +16,13 @@
 mod boxes;
 mod digits;
 mod grid;
-mod job;
+mod outline;
 pub mod patches;
 mod pieces;
 pub mod ranks;
 pub mod trips;
 
 pub use boxes::{Flaw, IndexBox};
-pub use digits::Digits;
-pub use job::{Action, Axis, Grouping, Job, Kind, Round, Rounds};
-pub use pieces::Pieces;
+pub use digits::FactoredAxis;
+pub use outline::{Action, Grouping, Outline, OutlineAxis, OutlineKind, Round, Rounds, WhichArray};
+pub use pieces::BoxPieces;

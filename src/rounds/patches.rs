@@ -1,15 +1,16 @@
 //! Where each point of the rounds lies in the caller's arrays.
 //!
 //! If no axis is factored, a point's address is linear in its indices. With digits that holds only
-//! in *patches*, for two reasons. A padded or cropped line can end in the middle of a row of digits.
+//! in *patches*, for two reasons. A padded, cropped or shifted line can break in the middle of a row
+//! of digits.
 //! And a real line's first round keeps half of the first digit, where the caller keeps the lower
 //! half of the whole index. The points in the upper half are then found at their mirror images, by
-//! X[k, j] = conj X[-k, -j], where j stands for the other axes.
+//! X[k, j] = conj X[-k, -j], where j stands for the other Fourier axes.
 
 use std::ops::Range;
 
 use super::boxes::IndexBox;
-use super::job::{Kind, Rounds};
+use super::outline::{Rounds, WhichArray};
 
 /// A point of `region` is at element `origin + sum of index * stride` of the array.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,81 +34,82 @@ impl Patch {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Array {
-    Input,
-    Output,
-    /// Of a convolution.
-    Spectrum,
-}
-
-/// The patches of an array that has these strides along the job's axes. They do not overlap. A
-/// point that is in none of them is padding if it is read, and is dropped if it is written.
-pub fn patches(rounds: &Rounds, array: Array, strides: &[i64]) -> Vec<Patch> {
-    let Rounds { job, rounds: list, .. } = rounds;
-    let (extents, holds_frequencies) = match array {
-        Array::Input => (list[0].before.clone(), job.kind == Kind::HermitianToReal),
-        Array::Output => (
-            list[list.len() - 1].after.clone(),
-            job.kind != Kind::HermitianToReal && !job.kind.is_convolution(),
-        ),
-        Array::Spectrum => (rounds.spectrum_extents(), true),
-    };
-    let held = |axis: usize| match array {
-        Array::Input => job.axes[axis].in_len,
-        Array::Output => job.axes[axis].out_len,
-        Array::Spectrum => job.frequencies(axis, job.axes[axis].n),
-    };
-    let layout = Layout { rounds, strides, holds_frequencies };
-    let whole = Patch::linear(&extents, vec![0; extents.len()]);
-    let mut patches = layout.divide(whole.clone(), |axis| vec![Stretch::upwards(0..held(axis))]);
-    if let Some(halved) = rounds.digits_of(0).filter(|_| job.kind.is_halved())
-        && holds_frequencies
-    {
-        let mut mirror = Patch { conjugate: true, ..whole };
-        if array == Array::Output {
-            // The other first digits are their own images, and must not be stored twice.
-            mirror.region.0[0] = 1..halved.first.div_ceil(2);
-        }
-        patches.extend(layout.divide(mirror, |axis| {
-            let n = job.axes[axis].n;
-            match axis {
-                0 => vec![Stretch::downwards(n, held(0).min(n.div_ceil(2)))],
-                _ => vec![Stretch::upwards(0..1), Stretch::downwards(n, held(axis))],
-            }
-        }));
-    }
-    patches
-}
-
-/// The indices of one axis that are found at entry `first + step * index`.
-struct Stretch {
-    indices: Range<u64>,
+/// Positions of an axis, each of which is at entry `first + step * position`.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    positions: Range<u64>,
     first: i64,
     step: i64,
 }
 
 impl Stretch {
-    fn upwards(indices: Range<u64>) -> Self {
-        Self { indices, first: 0, step: 1 }
+    /// Positions that are held one after another, from `entry` on.
+    pub fn new(positions: Range<u64>, entry: u64) -> Self {
+        Self { first: entry as i64 - positions.start as i64, step: 1, positions }
     }
 
-    /// The indices whose images modulo `n` are the entries from 1 to `held - 1`.
-    fn downwards(n: u64, held: u64) -> Self {
-        Self { indices: n + 1 - held..n, first: n as i64, step: -1 }
+    fn within(&self, bounds: Range<u64>) -> Self {
+        let start = self.positions.start.max(bounds.start);
+        Self { positions: start..self.positions.end.min(bounds.end).max(start), ..*self }
+    }
+
+    /// The same entries, for the positions that are the negatives of its own modulo `n`. It must
+    /// not have position 0.
+    fn mirrored(&self, n: u64) -> Self {
+        let Range { start, end } = self.positions;
+        let positions = if start < end { n + 1 - end..n + 1 - start } else { 0..0 };
+        Self { positions, first: self.first + n as i64, step: -1 }
     }
 }
 
-struct Layout<'a> {
+/// How an array holds one of the transform's axes.
+pub struct AxisLayout {
+    pub stride: i64,
+    pub stretches: Vec<Stretch>,
+    /// A cosine or sine axis is its own mirror image.
+    pub is_fourier: bool,
+}
+
+/// The patches of an array. They do not overlap. A point that is in none of them is padding if it is
+/// read, and is dropped if it is written.
+pub fn patches(rounds: &Rounds, array: WhichArray, axes: &[AxisLayout]) -> Vec<Patch> {
+    let extents = rounds.extents(array);
+    let layout = Divider { rounds, axes, holds_frequencies: rounds.holds_frequencies(array) };
+    let whole = Patch::linear(&extents, vec![0; extents.len()]);
+    let mut patches =
+        layout.divide(whole.clone(), |axis| match rounds.sees_positions(array, axis) {
+            true => axes[axis].stretches.clone(),
+            false => vec![Stretch::new(0..extents[axis], 0)],
+        });
+    if let Some(halved) = rounds.mirrored(array) {
+        let mut mirror = Patch { conjugate: true, ..whole };
+        if array == WhichArray::Output {
+            // The other first digits are their own images, and must not be stored twice.
+            mirror.region.0[halved.axis] = 1..halved.first.div_ceil(2);
+        }
+        patches.extend(layout.divide(mirror, |axis| {
+            let n = rounds.outline.axes[axis].n;
+            let images = |stretch: &Stretch| match axes[axis].is_fourier {
+                _ if axis == halved.axis => vec![stretch.within(1..n.div_ceil(2)).mirrored(n)],
+                true => vec![stretch.within(0..1), stretch.within(1..n).mirrored(n)],
+                false => vec![stretch.clone()],
+            };
+            axes[axis].stretches.iter().flat_map(images).collect()
+        }));
+    }
+    patches
+}
+
+struct Divider<'a> {
     rounds: &'a Rounds,
-    strides: &'a [i64],
+    axes: &'a [AxisLayout],
     holds_frequencies: bool,
 }
 
-impl Layout<'_> {
+impl Divider<'_> {
     /// The parts of `patch` for every choice of one stretch along each axis.
     fn divide(&self, patch: Patch, stretches: impl Fn(usize) -> Vec<Stretch>) -> Vec<Patch> {
-        (0..self.strides.len()).fold(vec![patch], |patches, axis| {
+        (0..self.axes.len()).fold(vec![patch], |patches, axis| {
             let along = |stretch: Stretch| {
                 patches.iter().flat_map(move |patch| self.narrow(patch, axis, &stretch))
             };
@@ -117,9 +119,9 @@ impl Layout<'_> {
 
     fn narrow(&self, patch: &Patch, axis: usize, stretch: &Stretch) -> Vec<Patch> {
         let mut patch = patch.clone();
-        patch.origin += stretch.first * self.strides[axis];
-        let stride = stretch.step * self.strides[axis];
-        let Range { start, end } = stretch.indices;
+        patch.origin += stretch.first * self.axes[axis].stride;
+        let stride = stretch.step * self.axes[axis].stride;
+        let Range { start, end } = stretch.positions;
         let parts = match self.rounds.digits_of(axis) {
             None => {
                 patch.strides[axis] = stride;

@@ -4,14 +4,14 @@ use super::boxes::IndexBox;
 
 /// At most one dim has a shorter last piece, so there are at most two shapes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pieces {
+pub struct BoxPieces {
     extents: Vec<u64>,
     shape: Vec<u64>,
     /// The dims that may be cut, from the narrowest stride to the widest.
     cut: Vec<usize>,
 }
 
-impl Pieces {
+impl BoxPieces {
     /// Pieces that have at most `most` combinations of indices along the dims in `cut`, and hold
     /// the other dims whole. The earlier a dim comes in `cut`, the longer it is kept whole.
     pub fn new(extents: &[u64], cut: &[usize], most: u64) -> Self {

@@ -4,8 +4,8 @@
 //! spectrum's boxes. Each group of the remaining axes gets a round on a grid of its own.
 
 use super::boxes::{Flaw, IndexBox, check_cover};
-use super::grid::{Cut, Grid};
-use super::job::{Axis, Grouping, Job, Kind, Round, Rounds};
+use super::grid::{GridCut, RankGrid};
+use super::outline::{Grouping, Outline, OutlineAxis, OutlineKind, Round, Rounds};
 
 /// A Fourier transform with no padding. Its forward direction leads from the *signal* to the
 /// *spectrum*, of which a real signal has half along axis 0. Each length is below 2^32.
@@ -17,13 +17,13 @@ pub struct Shape {
 
 /// One thing for each end of a transform.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ends<T> {
+pub struct Domains<T> {
     pub signal: T,
     pub spectrum: T,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decomposition {
+pub enum BoxStyle {
     /// One axis is cut: the last in the signal, and the one before it in the spectrum.
     Slabs,
     /// Two axes are cut: the signal holds axis 0 whole, and the spectrum axis 2. In 2D, slabs.
@@ -45,7 +45,7 @@ pub struct Parcel {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Work {
+pub enum RankWork {
     /// The parcels are in the order in which to handle them. No rank is its own peer: it keeps what
     /// its two boxes have in common.
     Exchange {
@@ -66,20 +66,20 @@ pub struct Holding {
 
 /// All ranks take the same kinds of step in the same order.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
-    pub work: Work,
+pub struct RankStep {
+    pub work: RankWork,
     pub from: Holding,
     pub to: Holding,
 }
 
-impl Step {
+impl RankStep {
     /// The step that undoes this one. A backward transform undoes each step, from the last.
     pub fn reversed(&self) -> Self {
         let work = match self.work.clone() {
-            Work::Exchange { sends, receives } => {
-                Work::Exchange { sends: receives, receives: sends }
+            RankWork::Exchange { sends, receives } => {
+                RankWork::Exchange { sends: receives, receives: sends }
             }
-            transform @ Work::Transform { .. } => transform,
+            transform @ RankWork::Transform { .. } => transform,
         };
         Self { work, from: self.to.clone(), to: self.from.clone() }
     }
@@ -87,41 +87,46 @@ impl Step {
 
 impl Shape {
     pub fn spectrum_extents(&self) -> Vec<u64> {
-        self.job().axes.iter().map(|axis| axis.out_len).collect()
+        self.outline().axes.iter().map(|axis| axis.out_len).collect()
     }
 
     /// Boxes of nearly equal size, which need one exchange as slabs and two as pencils.
-    pub fn suggest(&self, decomposition: Decomposition, ranks: u64, rank: u64) -> Ends<IndexBox> {
+    pub fn suggest(&self, decomposition: BoxStyle, ranks: u64, rank: u64) -> Domains<IndexBox> {
         let last = self.lengths.len() - 1;
         let cuts = match decomposition {
-            Decomposition::Pencils if last == 2 => {
+            BoxStyle::Pencils if last == 2 => {
                 let rows = (1..=ranks.isqrt()).rfind(|&rows| ranks.is_multiple_of(rows));
                 let rows = rows.expect("1 divides every number");
-                vec![Cut { dim: 1, parts: rows }, Cut { dim: 2, parts: ranks / rows }]
+                vec![GridCut { dim: 1, parts: rows }, GridCut { dim: 2, parts: ranks / rows }]
             }
-            _ => vec![Cut { dim: last, parts: ranks }],
+            _ => vec![GridCut { dim: last, parts: ranks }],
         };
-        let turned = cuts.iter().map(|cut| Cut { dim: cut.dim - 1, ..*cut }).collect();
-        Ends {
-            signal: Grid { extents: self.lengths.clone(), cuts }.box_of(rank),
-            spectrum: Grid { extents: self.spectrum_extents(), cuts: turned }.box_of(rank),
+        let turned = cuts.iter().map(|cut| GridCut { dim: cut.dim - 1, ..*cut }).collect();
+        Domains {
+            signal: RankGrid { extents: self.lengths.clone(), cuts }.box_of(rank),
+            spectrum: RankGrid { extents: self.spectrum_extents(), cuts: turned }.box_of(rank),
         }
     }
 
     /// The forward steps of `rank`, given every rank's boxes.
-    pub fn steps(&self, boxes: &Ends<Vec<IndexBox>>, rank: usize) -> Result<Vec<Step>, BadBoxes> {
+    pub fn steps(
+        &self,
+        boxes: &Domains<Vec<IndexBox>>,
+        rank: usize,
+    ) -> Result<Vec<RankStep>, BadBoxes> {
         check_cover(&boxes.signal, &self.lengths).map_err(BadBoxes::Signal)?;
         check_cover(&boxes.spectrum, &self.spectrum_extents()).map_err(BadBoxes::Spectrum)?;
         let (groups, places): (Vec<_>, Vec<_>) = self.groups(boxes).into_iter().unzip();
-        let rounds = Rounds::new(&self.job(), Grouping { groups, factored: Vec::new() }).rounds;
-        let mut route = Route { rank, held: boxes.signal.clone(), real: self.real, steps: vec![] };
+        let rounds = Rounds::new(&self.outline(), Grouping { groups, factored: Vec::new() }).rounds;
+        let mut route =
+            StepsSoFar { rank, held: boxes.signal.clone(), real: self.real, steps: vec![] };
         for (index, (round, place)) in rounds.iter().zip(&places).enumerate() {
             let wanted = spanning(&boxes.spectrum, round, &round.before);
             match place {
-                Place::Signal => {}
-                Place::Spectrum => route.exchange(wanted),
-                Place::Grid => {
-                    let leads_to_spectrum = places.get(index + 1) != Some(&Place::Grid);
+                RoundBoxes::Signal => {}
+                RoundBoxes::Spectrum => route.exchange(wanted),
+                RoundBoxes::Grid => {
+                    let leads_to_spectrum = places.get(index + 1) != Some(&RoundBoxes::Grid);
                     let next = leads_to_spectrum.then_some(&boxes.spectrum[..]);
                     route.exchange(route.grid_for(round, next));
                 }
@@ -132,16 +137,17 @@ impl Shape {
         Ok(route.steps)
     }
 
-    fn job(&self) -> Job {
+    fn outline(&self) -> Outline {
         let axis = |(index, &n): (usize, &u64)| {
             let out_len = if self.real && index == 0 { n / 2 + 1 } else { n };
-            Axis { n, in_len: n, out_len }
+            OutlineAxis { n, in_len: n, out_len, may_be_factored: false }
         };
-        let kind = if self.real { Kind::RealToHermitian } else { Kind::Complex };
-        Job { kind, axes: self.lengths.iter().enumerate().map(axis).collect() }
+        let kind = if self.real { OutlineKind::RealToHermitian } else { OutlineKind::Plain };
+        let axes = self.lengths.iter().enumerate().map(axis).collect();
+        Outline { kind, axes, halved: self.real.then_some(0) }
     }
 
-    fn groups(&self, boxes: &Ends<Vec<IndexBox>>) -> Vec<(Vec<usize>, Place)> {
+    fn groups(&self, boxes: &Domains<Vec<IndexBox>>) -> Vec<(Vec<usize>, RoundBoxes)> {
         let axes = 0..self.lengths.len();
         let extents = self.spectrum_extents();
         let mut first = whole_axes(&boxes.signal, &self.lengths);
@@ -156,15 +162,18 @@ impl Shape {
         last.retain(|axis| !first.contains(axis));
         let middle: Vec<_> = axes.filter(|a| !first.contains(a) && !last.contains(a)).collect();
         let middle = busy_groups(&middle, &extents, boxes.signal.len() as u64);
-        let middle = middle.into_iter().map(|group| (group, Place::Grid));
-        let groups = [(first, Place::Signal)].into_iter().chain(middle);
-        groups.chain([(last, Place::Spectrum)]).filter(|(group, _)| !group.is_empty()).collect()
+        let middle = middle.into_iter().map(|group| (group, RoundBoxes::Grid));
+        let groups = [(first, RoundBoxes::Signal)].into_iter().chain(middle);
+        groups
+            .chain([(last, RoundBoxes::Spectrum)])
+            .filter(|(group, _)| !group.is_empty())
+            .collect()
     }
 }
 
 /// Whose boxes a round works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum RoundBoxes {
     Signal,
     Grid,
     Spectrum,
@@ -196,18 +205,18 @@ fn spanning(boxes: &[IndexBox], round: &Round, extents: &[u64]) -> Vec<IndexBox>
 }
 
 /// One rank's steps so far, and what every rank holds after them.
-struct Route {
+struct StepsSoFar {
     rank: usize,
     held: Vec<IndexBox>,
     real: bool,
-    steps: Vec<Step>,
+    steps: Vec<RankStep>,
 }
 
-impl Route {
+impl StepsSoFar {
     fn grid_for(&self, round: &Round, next: Option<&[IndexBox]>) -> Vec<IndexBox> {
         let free: Vec<_> = (0..round.before.len()).filter(|d| !round.dims.contains(d)).collect();
         let neighbours: Vec<_> = [&self.held[..]].into_iter().chain(next).collect();
-        let grid = Grid::cheapest(&round.before, &free, &neighbours);
+        let grid = RankGrid::cheapest(&round.before, &free, &neighbours);
         (0..self.held.len() as u64).map(|rank| grid.box_of(rank)).collect()
     }
 
@@ -225,18 +234,18 @@ impl Route {
         };
         let sends = parcels(&self.held[rank], &wanted);
         let receives = parcels(&wanted[rank], &self.held);
-        self.take(Work::Exchange { sends, receives }, wanted, self.real);
+        self.take(RankWork::Exchange { sends, receives }, wanted, self.real);
     }
 
     fn transform(&mut self, round: &Round) {
         let after = spanning(&self.held, round, &round.after);
-        self.take(Work::Transform { axes: round.dims.clone() }, after, false);
+        self.take(RankWork::Transform { axes: round.dims.clone() }, after, false);
     }
 
-    fn take(&mut self, work: Work, held: Vec<IndexBox>, real: bool) {
+    fn take(&mut self, work: RankWork, held: Vec<IndexBox>, real: bool) {
         let from = Holding { region: self.held[self.rank].clone(), real: self.real };
         let to = Holding { region: held[self.rank].clone(), real };
-        self.steps.push(Step { work, from, to });
+        self.steps.push(RankStep { work, from, to });
         (self.held, self.real) = (held, real);
     }
 }

@@ -1,17 +1,17 @@
-//! Groups a job's axes so that its data makes the fewest trips through a device.
+//! Groups a transform's axes so that its data makes the fewest trips through a device.
 //!
 //! Every order of the axes is tried, and each is cut into groups as late as it can be. An axis is
 //! factored only if one line along it is too large, and the cut then falls between its digits.
 
-use super::digits::{Digits, proper_divisors};
-use super::job::{Grouping, Job, Kind, Rounds};
+use super::digits::{FactoredAxis, proper_divisors};
+use super::outline::{Grouping, Outline, Rounds};
 
 /// A box that cuts across the rows of memory is copied slowly unless it is this many points wide.
 pub const WIDE: u64 = 128;
 
 /// Sizes in points, counted as by [`Rounds::points`].
 #[derive(Clone, Copy, Debug)]
-pub struct Sizes {
+pub struct SizeLimits {
     /// No transform of any round may be larger.
     pub most: u64,
     /// A box up to this size is as good as a smaller one.
@@ -25,33 +25,33 @@ pub struct TooLong {
 }
 
 /// `order` lists the axes from the narrowest stride to the widest.
-pub fn plan(job: &Job, order: &[usize], room: Sizes) -> Result<Rounds, TooLong> {
+pub fn plan(outline: &Outline, order: &[usize], room: SizeLimits) -> Result<Rounds, TooLong> {
     let first_digits = |axis: usize| {
-        let n = job.axes[axis].n;
-        if job.frequencies(axis, n) <= room.most {
+        let n = outline.axes[axis].n;
+        if outline.frequencies(axis, n) <= room.most {
             return Ok(Vec::new());
         }
         let mut lengths = proper_divisors(n);
-        lengths.retain(|&first| job.frequencies(axis, first).max(n / first) <= room.most);
-        let can_factor = !lengths.is_empty() && job.kind != Kind::RealToReal;
+        lengths.retain(|&first| outline.frequencies(axis, first).max(n / first) <= room.most);
+        let can_factor = !lengths.is_empty() && outline.axes[axis].may_be_factored;
         if can_factor { Ok(lengths) } else { Err(TooLong { axis }) }
     };
-    let first_digits = (0..job.axes.len()).map(first_digits).collect::<Result<_, _>>()?;
-    let mut search = Search { job, order, room, first_digits, best: None };
+    let first_digits = (0..outline.axes.len()).map(first_digits).collect::<Result<_, _>>()?;
+    let mut search = GroupingSearch { outline, order, room, first_digits, best: None };
     let grouping = Grouping { groups: vec![Vec::new()], factored: Vec::new() };
-    search.extend(&Partial { grouping, points: vec![1] });
-    Ok(Rounds::new(job, search.best.expect("every axis fits a group of its own").1))
+    search.extend(&PartialGrouping { grouping, points: vec![1] });
+    Ok(Rounds::new(outline, search.best.expect("every axis fits a group of its own").1))
 }
 
 /// A grouping of some of the axes.
 #[derive(Clone)]
-struct Partial {
+struct PartialGrouping {
     grouping: Grouping,
     /// Of each group.
     points: Vec<u64>,
 }
 
-impl Partial {
+impl PartialGrouping {
     /// Adds a dim to the last group if it fits there, and otherwise to a new one.
     fn add(&mut self, dim: usize, points: u64, most: u64) {
         let last = self.points.len() - 1;
@@ -76,18 +76,18 @@ struct Score {
     box_points: u64,
 }
 
-struct Search<'a> {
-    job: &'a Job,
+struct GroupingSearch<'a> {
+    outline: &'a Outline,
     order: &'a [usize],
-    room: Sizes,
+    room: SizeLimits,
     /// For each axis, the lengths that its first digit may have. None if it is not factored.
     first_digits: Vec<Vec<u64>>,
     /// Of equals, the first that was found, which is the nearest to the order of memory.
     best: Option<(Score, Grouping)>,
 }
 
-impl Search<'_> {
-    fn extend(&mut self, partial: &Partial) {
+impl GroupingSearch<'_> {
+    fn extend(&mut self, partial: &PartialGrouping) {
         let score = self.score(partial);
         if self.best.as_ref().is_some_and(|(best, _)| *best <= score) {
             return;
@@ -96,8 +96,8 @@ impl Search<'_> {
         let mut left: Vec<_> = self.order.iter().copied().filter(|a| !is_placed(a)).collect();
         if left.is_empty() {
             self.best = Some((score, partial.grouping.clone()));
-        } else if self.job.kind.is_halved() && !is_placed(&0) {
-            left = vec![0];
+        } else if let Some(halved) = self.outline.halved.filter(|axis| !is_placed(axis)) {
+            left = vec![halved];
         }
         for axis in left {
             for longer in self.with_axis(partial, axis) {
@@ -107,27 +107,27 @@ impl Search<'_> {
     }
 
     /// Every way to place `axis` next.
-    fn with_axis(&self, partial: &Partial, axis: usize) -> Vec<Partial> {
-        let n = self.job.axes[axis].n;
+    fn with_axis(&self, partial: &PartialGrouping, axis: usize) -> Vec<PartialGrouping> {
+        let n = self.outline.axes[axis].n;
         let with_dim = |length| {
             let mut longer = partial.clone();
-            longer.add(axis, self.job.frequencies(axis, length), self.room.most);
+            longer.add(axis, self.outline.frequencies(axis, length), self.room.most);
             longer
         };
         if self.first_digits[axis].is_empty() {
             return vec![with_dim(n)];
         }
-        let second_dim = self.job.axes.len() + partial.grouping.factored.len();
+        let second_dim = self.outline.axes.len() + partial.grouping.factored.len();
         let with_digits = |&first: &u64| {
             let (mut longer, second) = (with_dim(first), n / first);
             longer.open(second_dim, second);
-            longer.grouping.factored.push(Digits { axis, second_dim, first, second });
+            longer.grouping.factored.push(FactoredAxis { axis, second_dim, first, second });
             longer
         };
         self.first_digits[axis].iter().map(with_digits).collect()
     }
 
-    fn score(&self, partial: &Partial) -> Score {
+    fn score(&self, partial: &PartialGrouping) -> Score {
         let rows = self.order.first().filter(|&&axis| self.first_digits[axis].is_empty());
         let box_points = |(group, &points): (&Vec<usize>, &u64)| {
             let holds_rows = rows.is_some_and(|axis| group.contains(axis));

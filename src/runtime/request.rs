@@ -62,7 +62,7 @@ impl Request<'_> {
         }
     }
 
-    pub(super) fn operand(&self, operand: Operand) -> &OperandBuffer {
+    pub fn operand(&self, operand: Operand) -> &OperandBuffer {
         self.operands.iter().find(|own| own.operand == operand).expect("each operand has a buffer")
     }
 }

@@ -1,20 +1,14 @@
-//! A plan with its host arrays, and the check of its result.
-
-use std::ptr::{null, null_mut};
+//! The settings of a plan, and the result that they call for.
 
 use clFFT::capi::*;
-use half::f16;
 use num_complex::Complex64;
-use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, ClMem};
-use rustfft::FftDirection::{Forward, Inverse};
+use rustfft::FftDirection::{self, Forward, Inverse};
 
 use crate::reference::Packed;
 use crate::rig::{Rig, ok};
+use crate::storage::{Form, Scalar};
 
-/// What the gaps of an array hold. As a scalar of any size, it is a NaN.
-const UNTOUCHED: u8 = 0xff;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Forward,
     Backward,
@@ -22,39 +16,69 @@ pub enum Kind {
     HermitianToReal,
     Convolution,
     RealCorrelation,
-    Cosine,
+    /// Every axis is a cosine axis.
+    RealToReal,
 }
 
-/// Lists have the transformed axes, then the batch axes.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub axis: usize,
+    pub position: usize,
+    pub natural: bool,
+}
+
+/// Axes are counted with the one batch axis last.
 #[derive(Clone, Debug, Default)]
 pub struct Side {
     pub held: Vec<usize>,
-    pub strides: Vec<usize>,
+    pub strides: Vec<isize>,
     pub planar: bool,
-    pub half: bool,
+    /// If not that of the plan.
+    pub scalar: Option<Scalar>,
     /// Scalars between an aligned address and the array.
     pub shift: usize,
+    pub origins: Vec<Origin>,
+    pub weighted: Vec<usize>,
 }
 
 impl Side {
-    pub fn packed(held: Vec<usize>) -> Self {
-        let strides = (0..held.len()).map(|axis| held[..axis].iter().product()).collect();
-        Self { held, strides, ..Self::default() }
-    }
-
-    fn elements(&self) -> impl Iterator<Item = usize> {
+    pub fn elements(&self) -> impl Iterator<Item = isize> {
         (0..self.held.iter().product()).map(|mut rest: usize| {
             let term = |(&held, stride)| {
                 let index = rest % held;
                 rest /= held;
-                index * stride
+                index as isize * stride
             };
             self.held.iter().zip(&self.strides).map(term).sum()
         })
     }
 
-    fn span(&self) -> usize {
-        1 + self.held.iter().zip(&self.strides).map(|(n, stride)| (n - 1) * stride).sum::<usize>()
+    /// How far it reaches upwards for a `sign` of 1, and downwards for -1.
+    pub fn reach(&self, sign: isize) -> usize {
+        let along =
+            |(&held, &stride): (&usize, &isize)| (held - 1) * (sign * stride).max(0) as usize;
+        self.held.iter().zip(&self.strides).map(along).sum()
+    }
+
+    /// Of each entry along an axis that has `whole` positions.
+    fn positions(&self, axis: usize, whole: usize) -> Vec<usize> {
+        let origin = self.origins.iter().find(|origin| origin.axis == axis);
+        let first = origin.map_or(0, |origin| origin.position);
+        let mut positions: Vec<_> = (first..first + self.held[axis]).map(|p| p % whole).collect();
+        if origin.is_some_and(|origin| origin.natural) {
+            positions.sort_unstable();
+        }
+        positions
+    }
+
+    pub fn weights(&self, axis: usize) -> Vec<Complex64> {
+        (0..self.held[axis])
+            .map(|entry| (0.5 + (entry * entry % 13) as f64 / 16.0).into())
+            .collect()
+    }
+
+    fn weighed(&self, data: Packed) -> Packed {
+        self.weighted.iter().fold(data, |data, &axis| data.weighed(axis, &self.weights(axis)))
     }
 }
 
@@ -62,103 +86,102 @@ impl Side {
 pub struct Case {
     pub kind: Kind,
     pub lengths: Vec<usize>,
+    /// The axes of a DCT-II.
+    pub cosines: Vec<usize>,
     pub double: bool,
     pub input: Side,
     pub output: Side,
+    pub magnitude: bool,
+    pub real_spectrum: bool,
+    /// Each transform has a spectrum of its own, after a few entries of none.
+    pub own_spectra: bool,
+    /// Of the spectrum and the weights.
+    pub operands_are_buffers: bool,
     /// Both sides start at one address.
     pub shares_arrays: bool,
-    pub spectrum_is_buffer: bool,
     pub cap: usize,
 }
 
-/// One side's scalars.
-#[derive(Clone, PartialEq)]
-struct Storage {
-    planes: Vec<Vec<u128>>,
-    scalar_bytes: usize,
-    scalars_per_element: usize,
-    shift: usize,
-}
-
-impl Storage {
-    fn address(&mut self, plane: usize) -> *mut u8 {
-        let start = self.planes.get_mut(plane).map(|plane| plane.as_mut_ptr().cast::<u8>());
-        start.map_or(null_mut(), |start| start.wrapping_add(self.shift * self.scalar_bytes))
-    }
-
-    /// The addresses of an element's real part and any imaginary part.
-    fn parts(&mut self, element: usize) -> impl Iterator<Item = *mut u8> + use<> {
-        let (first, bytes) = (element * self.scalars_per_element, self.scalar_bytes);
-        let count = self.planes.len() * self.scalars_per_element;
-        let imaginary = match self.planes.len() {
-            2 => self.address(1),
-            _ => self.address(0).wrapping_add(bytes),
-        };
-        [self.address(0), imaginary]
-            .into_iter()
-            .take(count)
-            .map(move |p| p.wrapping_add(first * bytes))
-    }
-
-    fn set(&mut self, element: usize, value: Complex64) {
-        for (to, part) in self.parts(element).zip([value.re, value.im]) {
-            // SAFETY: the planes hold every element of the side, aligned for its scalars.
-            unsafe {
-                match self.scalar_bytes {
-                    2 => *to.cast() = f16::from_f64(part),
-                    4 => *to.cast() = part as f32,
-                    _ => *to.cast() = part,
-                }
-            }
-        }
-    }
-
-    /// Leaves `UNTOUCHED` in the element's place.
-    fn take(&mut self, element: usize) -> Complex64 {
-        let mut value = [0.0; 2];
-        for (from, part) in self.parts(element).zip(&mut value) {
-            // SAFETY: as for `set`.
-            unsafe {
-                *part = match self.scalar_bytes {
-                    2 => (*from.cast::<f16>()).into(),
-                    4 => (*from.cast::<f32>()).into(),
-                    _ => *from.cast(),
-                };
-                from.write_bytes(UNTOUCHED, self.scalar_bytes);
-            }
-        }
-        Complex64::new(value[0], value[1])
-    }
-}
+/// Of the first of a case's own spectra.
+pub const SPECTRUM_OFFSET: usize = 3;
 
 impl Case {
     /// Single precision, packed, interleaved and out of place.
     pub fn new(kind: Kind, lengths: &[usize], batch: usize) -> Self {
-        let side = |hermitian: bool| {
-            let mut held = [lengths, &[batch]].concat();
-            held[0] = if hermitian { held[0] / 2 + 1 } else { held[0] };
-            Side::packed(held)
-        };
-        Self {
-            kind,
-            lengths: lengths.to_vec(),
-            double: false,
-            input: side(kind == Kind::HermitianToReal),
-            output: side(kind == Kind::RealToHermitian),
-            shares_arrays: false,
-            spectrum_is_buffer: false,
-            cap: 0,
-        }
+        Self::with_cosines(kind, lengths, batch, Vec::new())
     }
 
-    /// Of the input and the output.
+    pub fn with_cosines(kind: Kind, lengths: &[usize], batch: usize, cosines: Vec<usize>) -> Self {
+        let mut case = Self {
+            kind,
+            lengths: lengths.to_vec(),
+            cosines,
+            double: false,
+            input: Side::default(),
+            output: Side::default(),
+            magnitude: false,
+            real_spectrum: false,
+            own_spectra: false,
+            operands_are_buffers: false,
+            shares_arrays: false,
+            cap: 0,
+        };
+        let side = |hermitian: bool| {
+            let whole = if hermitian { case.frequencies() } else { lengths.to_vec() };
+            let held = [whole, vec![batch]].concat();
+            let stride = |axis| held[..axis].iter().product::<usize>() as isize;
+            Side { strides: (0..held.len()).map(stride).collect(), held, ..Side::default() }
+        };
+        (case.input, case.output) =
+            (side(kind == Kind::HermitianToReal), side(kind == Kind::RealToHermitian));
+        case
+    }
+
+    /// Of the input and of the results.
     pub fn are_real(&self) -> (bool, bool) {
-        let both = matches!(self.kind, Kind::RealCorrelation | Kind::Cosine);
+        let both = matches!(self.kind, Kind::RealCorrelation | Kind::RealToReal);
         (both || self.kind == Kind::RealToHermitian, both || self.kind == Kind::HermitianToReal)
     }
 
-    fn plan(&self, rig: &Rig) -> clfftPlanHandle {
-        let (Self { input, output, .. }, count, mut plan) = (self, self.lengths.len(), 0);
+    pub fn halved(&self) -> Option<usize> {
+        let fourier = (0..self.lengths.len()).find(|axis| !self.cosines.contains(axis));
+        fourier.filter(|_| self.are_real() != (false, false))
+    }
+
+    pub fn frequencies(&self) -> Vec<usize> {
+        let kept = |(axis, &n)| if Some(axis) == self.halved() { n / 2 + 1 } else { n };
+        self.lengths.iter().enumerate().map(kept).collect()
+    }
+
+    pub fn mode(&self) -> Option<clfftExtConvolution> {
+        match self.kind {
+            Kind::Convolution => Some(CLFFT_EXT_CONVOLVE),
+            Kind::RealCorrelation => Some(CLFFT_EXT_CORRELATE),
+            _ => None,
+        }
+    }
+
+    pub fn scalar(&self) -> Scalar {
+        if self.double { Scalar::Double } else { Scalar::Single }
+    }
+
+    pub fn spectrum_form(&self) -> Form {
+        let is_all_real = self.are_real().0 && self.halved().is_none();
+        if self.real_spectrum || is_all_real { Form::Real } else { Form::Interleaved }
+    }
+
+    /// It keeps results within the range of halves.
+    pub fn scale(&self) -> f64 {
+        let points = self.lengths.iter().product::<usize>() as f64;
+        if self.mode().is_some() { 1e-3 / points } else { 1e-1 / points.sqrt() }
+    }
+
+    /// As the library numbers it.
+    pub fn axis_number(&self, axis: usize) -> cl_uint {
+        if axis < self.lengths.len() { axis as cl_uint } else { CLFFT_EXT_BATCH_AXIS }
+    }
+
+    pub fn layouts(&self) -> (clfftLayout, clfftLayout) {
         let (real_in, real_out) = self.are_real();
         let layout = |side: &Side, real| match (real, real_in || real_out, side.planar) {
             (true, ..) => CLFFT_REAL,
@@ -167,36 +190,62 @@ impl Case {
             (_, false, true) => CLFFT_COMPLEX_PLANAR,
             (_, false, false) => CLFFT_COMPLEX_INTERLEAVED,
         };
-        let (in_layout, out_layout) = (layout(input, real_in), layout(output, real_out));
-        let axis = |axis: usize| clfftExtAxis {
+        (layout(&self.input, real_in), layout(&self.output, real_out))
+    }
+
+    /// With its operands on the host.
+    pub fn plan(&self, rig: &Rig) -> clfftPlanHandle {
+        let (Self { input, output, .. }, count, mut plan) = (self, self.lengths.len(), 0);
+        let axis = |axis: usize| clfftExtSignedAxis {
             length: *self.lengths.get(axis).unwrap_or(&input.held[axis]),
             inStride: input.strides[axis],
             outStride: output.strides[axis],
         };
-        let axes: Vec<_> = (0..input.held.len()).map(axis).collect();
-        let storage = |side: &Side| if side.half { CLFFT_EXT_HALF } else { CLFFT_EXT_NATIVE };
+        let axes: Vec<_> = (0..=count).map(axis).collect();
+        let kind =
+            |axis| if self.cosines.contains(&axis) { CLFFT_EXT_DCT2 } else { CLFFT_EXT_FOURIER };
+        let kinds: Vec<_> = (0..count).map(kind).collect();
+        let storage = |side: &Side| match side.scalar {
+            Some(Scalar::Int8) => CLFFT_EXT_INT8,
+            Some(Scalar::Half) => CLFFT_EXT_HALF,
+            _ => CLFFT_EXT_NATIVE,
+        };
+        let ((in_layout, out_layout), batch, count) = (self.layouts(), &axes[count], count as u32);
         // SAFETY: each list has the entries that its count says.
         unsafe {
             ok(clfftCreateDefaultPlan(&mut plan, rig.context.get(), CLFFT_1D, &1));
-            let (batches, count) = (&axes[count..], count as u32);
-            ok(clfftExtSetPlanGeometry(
-                plan,
-                count,
-                axes.as_ptr(),
-                batches.len() as u32,
-                batches.as_ptr(),
-            ));
+            ok(clfftExtSetPlanSignedGeometry(plan, count, axes.as_ptr(), 1, batch));
             ok(clfftSetPlanPrecision(plan, if self.double { CLFFT_DOUBLE } else { CLFFT_SINGLE }));
             ok(clfftSetResultLocation(plan, CLFFT_OUTOFPLACE));
             ok(clfftExtSetPlanStorage(plan, storage(input), storage(output)));
-            ok(match self.kind {
-                Kind::Cosine => clfftExtSetPlanTrig(plan, count, [CLFFT_EXT_DCT2; 8].as_ptr()),
-                _ => clfftExtSetPlanPadding(plan, count, input.held.as_ptr(), output.held.as_ptr()),
-            });
+            ok(clfftExtSetPlanPadding(plan, count, input.held.as_ptr(), output.held.as_ptr()));
             if let Some(mode) = self.mode() {
                 ok(clfftExtSetPlanHostConvolution(plan, mode, in_layout));
+                let is_real = self.spectrum_form() == Form::Real;
+                let layout = if is_real { CLFFT_REAL } else { CLFFT_COMPLEX_INTERLEAVED };
+                let (own, stride) =
+                    (usize::from(self.own_spectra), self.frequencies().iter().product());
+                ok(clfftExtSetPlanSpectrumLayout(
+                    plan,
+                    layout,
+                    own * SPECTRUM_OFFSET,
+                    own as u32,
+                    &stride,
+                ));
             }
-            ok(clfftSetLayout(plan, in_layout, out_layout));
+            ok(clfftExtSetPlanKinds(plan, count, kinds.as_ptr(), in_layout, out_layout));
+        }
+        for (side, which) in [(input, CLFFT_EXT_INPUT), (output, CLFFT_EXT_OUTPUT)] {
+            for &Origin { axis, position, natural } in &side.origins {
+                let order = if natural { CLFFT_EXT_NATURAL } else { CLFFT_EXT_SHIFTED };
+                ok(clfftExtSetPlanOrigin(plan, which, axis as u32, position as isize, order));
+            }
+            for &axis in &side.weighted {
+                ok(clfftExtSetPlanHostWeights(plan, which, self.axis_number(axis)));
+            }
+        }
+        if self.magnitude {
+            ok(clfftExtSetPlanDetector(plan, CLFFT_EXT_MAGNITUDE));
         }
         for direction in [CLFFT_FORWARD, CLFFT_BACKWARD] {
             ok(clfftExtSetPlanScale(plan, direction, self.scale()));
@@ -204,156 +253,43 @@ impl Case {
         plan
     }
 
-    fn mode(&self) -> Option<clfftExtConvolution> {
-        match self.kind {
-            Kind::Convolution => Some(CLFFT_EXT_CONVOLVE),
-            Kind::RealCorrelation => Some(CLFFT_EXT_CORRELATE),
-            _ => None,
-        }
-    }
-
-    /// It keeps results within the range of halves.
-    fn scale(&self) -> f64 {
-        let points = self.lengths.iter().product::<usize>() as f64;
-        if self.mode().is_some() { 1.0 / points } else { 1.0 / points.sqrt() }
-    }
-
-    fn storage(&self, side: &Side, real: bool) -> Storage {
-        let scalar_bytes = if side.half { 2 } else { 4 << usize::from(self.double) };
-        let planes = if side.planar && !real { 2 } else { 1 };
-        let scalars_per_element = if real { 1 } else { 2 / planes };
-        // Sides that share their arrays may differ in span and in the size of their elements.
-        let span = self.input.span().max(self.output.span());
-        let scalars = if self.shares_arrays { 2 * span } else { scalars_per_element * side.span() };
-        let blocks = ((scalars + side.shift) * scalar_bytes).div_ceil(16) + 1;
-        let planes = vec![vec![u128::from_ne_bytes([UNTOUCHED; 16]); blocks]; planes];
-        Storage { planes, scalar_bytes, scalars_per_element, shift: side.shift }
-    }
-
-    fn expected(&self, mut data: Packed, spectrum: &Packed) -> Packed {
-        let (axes, held) = (self.lengths.iter().copied().enumerate(), &self.output.held);
-        match self.kind {
-            Kind::Cosine => return axes.fold(data, |data, (axis, _)| data.dct2(axis)),
-            Kind::Forward | Kind::RealToHermitian => {
-                return axes
-                    .fold(data, |data, (axis, n)| data.fourier(axis, n, held[axis], Forward));
-            }
-            Kind::Backward | Kind::HermitianToReal => {}
-            Kind::Convolution | Kind::RealCorrelation => {
-                for (axis, n) in axes.clone() {
-                    data = data.fourier(axis, n, spectrum.extents[axis], Forward);
-                }
-                for (value, factor) in data.values.iter_mut().zip(spectrum.values.iter().cycle()) {
-                    *value *= if self.kind == Kind::Convolution { *factor } else { factor.conj() };
-                }
-            }
-        }
-        axes.rev().fold(data, |data, (axis, n)| match axis {
-            0 if self.are_real().1 => data.real_signal(n, held[0]),
-            _ => data.fourier(axis, n, held[axis], Inverse),
+    fn transformed(&self, data: Packed, direction: FftDirection) -> Packed {
+        let (frequencies, halved) = (self.frequencies(), self.halved());
+        let mut axes: Vec<_> = (0..self.lengths.len()).collect();
+        axes.sort_by_key(|&axis| (Some(axis) == halved) == (direction == Inverse));
+        axes.into_iter().fold(data, |data, axis| match direction {
+            _ if self.cosines.contains(&axis) => data.cosine(axis, direction),
+            Inverse if Some(axis) == halved => data.real_signal(axis, self.lengths[axis]),
+            _ => data.fourier(axis, frequencies[axis], direction),
         })
     }
 
-    pub fn prepare<'a>(&'a self, rig: &'a Rig) -> Trial<'a> {
-        let (real_in, real_out) = self.are_real();
-        let mut random = fastrand::Rng::with_seed(7);
-        let mut input = self.storage(&self.input, real_in);
-        // Where transforms overlap, an element's value must not depend on which of them names it.
-        let pool = Packed::noise(&[self.input.span()], real_in, &mut random).values;
-        self.input.elements().for_each(|element| input.set(element, pool[element]));
-        let values = self.input.elements().map(|element| pool[element]).collect();
-        drop(pool);
-        let mut extents = if self.mode().is_some() { self.lengths.clone() } else { vec![1] };
-        extents[0] = if real_in { extents[0] / 2 + 1 } else { extents[0] };
-        let factors = Packed::noise(&extents, false, &mut random);
-        let mut spectrum =
-            Self { shares_arrays: false, ..self.clone() }.storage(&Side::packed(extents), false);
-        factors
-            .values
-            .iter()
-            .enumerate()
-            .for_each(|(element, &value)| spectrum.set(element, value));
-        let expected = self.expected(Packed { extents: self.input.held.clone(), values }, &factors);
-        let (plan, output) = (self.plan(rig), self.storage(&self.output, real_out));
-        if let Some(mode) = self.mode().filter(|_| self.spectrum_is_buffer) {
-            let (mut layouts, blocks) = ([0; 2], spectrum.planes[0].len());
-            // SAFETY: the buffer is as large as the array that it copies.
-            unsafe {
-                let host = spectrum.address(0).cast();
-                let buffer =
-                    Buffer::<u128>::create(&rig.context, CL_MEM_COPY_HOST_PTR, blocks, host);
-                ok(clfftGetLayout(plan, &mut layouts[0], &mut layouts[1]));
-                ok(clfftExtSetPlanConvolution(plan, mode, layouts[0], buffer.unwrap().get()));
-                ok(clfftSetLayout(plan, layouts[0], layouts[1]));
+    /// Before the scale.
+    pub fn expected(&self, input: Packed, spectra: &[Complex64]) -> Packed {
+        let whole = |hermitian| if hermitian { self.frequencies() } else { self.lengths.clone() };
+        let mut data = self.input.weighed(input);
+        for (axis, whole) in whole(self.kind == Kind::HermitianToReal).into_iter().enumerate() {
+            if self.input.held[axis] < whole || !self.input.origins.is_empty() {
+                data = data.spread(axis, &self.input.positions(axis, whole), whole);
             }
         }
-        Trial { case: self, rig, plan, input, output, spectrum, expected }
-    }
-
-    pub fn check(&self, rig: &Rig) {
-        ok(self.prepare(rig).run());
-    }
-}
-
-pub struct Trial<'a> {
-    case: &'a Case,
-    rig: &'a Rig,
-    pub plan: clfftPlanHandle,
-    input: Storage,
-    output: Storage,
-    spectrum: Storage,
-    expected: Packed,
-}
-
-impl Trial<'_> {
-    /// Checks that an input apart from the output is intact, and on success that the output is right
-    /// and that nothing around it has changed.
-    pub fn run(&mut self) -> clfftStatus {
-        let (case, mut input, mut output) = (self.case, self.input.clone(), self.output.clone());
-        let written = if case.shares_arrays { &mut input } else { &mut output };
-        let arrays = clfftExtHostArrays {
-            output: [0, 1].map(|plane| written.address(plane).cast()),
-            input: [0, 1].map(|plane| input.address(plane).cast_const().cast()),
-            spectrum: if case.spectrum_is_buffer {
-                null()
-            } else {
-                self.spectrum.address(0).cast()
-            },
-        };
-        let direction = if case.kind == Kind::Backward { CLFFT_BACKWARD } else { CLFFT_FORWARD };
-        // SAFETY: the arrays were made for this plan.
-        let status = unsafe { self.rig.transform(self.plan, direction, &arrays, case.cap) };
-        assert!(case.shares_arrays || input == self.input, "the input has changed: {case:?}");
-        if status != CLFFT_SUCCESS {
-            return status;
+        let is_backward = matches!(self.kind, Kind::Backward | Kind::HermitianToReal);
+        data = self.transformed(data, if is_backward { Inverse } else { Forward });
+        if self.mode().is_some() {
+            for (value, factor) in data.values.iter_mut().zip(spectra.iter().cycle()) {
+                *value *= if self.kind == Kind::Convolution { *factor } else { factor.conj() };
+            }
+            data = self.transformed(data, Inverse);
         }
-        let mut before = self.output.clone();
-        if case.shares_arrays {
-            (output.planes, before.planes) = (input.planes, self.input.planes.clone());
+        for (axis, whole) in whole(self.kind == Kind::RealToHermitian).into_iter().enumerate() {
+            if self.output.held[axis] < whole || !self.output.origins.is_empty() {
+                data = data.picked(axis, &self.output.positions(axis, whole));
+            }
         }
-        let (mut error, mut norm) = (0.0, 0.0);
-        for (element, expected) in case.output.elements().zip(&self.expected.values) {
-            error += (output.take(element) - expected * case.scale()).norm_sqr();
-            norm += (expected * case.scale()).norm_sqr();
-            before.take(element);
+        data = self.output.weighed(data);
+        if self.magnitude {
+            data.values.iter_mut().for_each(|value| *value = value.norm().into());
         }
-        let bound = match output.scalar_bytes {
-            2 => 1e-3,
-            4 => 5e-7,
-            _ => 1.5e-15,
-        };
-        let error = (error / norm).sqrt();
-        assert!(error < bound, "the error is {error:e}: {case:?}");
-        // In place, the rest of a Hermitian input serves as working space.
-        let may_change = case.shares_arrays && case.kind == Kind::HermitianToReal;
-        assert!(may_change || output == before, "more than the output has changed: {case:?}");
-        status
-    }
-}
-
-impl Drop for Trial<'_> {
-    fn drop(&mut self) {
-        // SAFETY: the pointer is to a live handle.
-        unsafe { clfftDestroyPlan(&mut self.plan) };
+        data
     }
 }

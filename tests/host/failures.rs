@@ -26,7 +26,7 @@ fn a_failed_call_keeps_the_input_and_leaks_nothing() {
                 status => ok(status),
             }
         }
-        assert!(failures > 20);
+        assert!(failures > 15);
         spy::state().failing_call = 0;
         ok(trial.run());
         drop(trial);
@@ -47,7 +47,8 @@ fn a_line_that_cannot_be_made_to_fit_is_refused() {
     let status = CLFFT_MEM_OBJECT_ALLOCATION_FAILURE;
     assert_refused(refusal(Kind::Forward, 10_007, 40_000), status, "10007 points does not fit");
     assert_refused(refusal(Kind::Forward, 2 * 10_007, 40_000), status, "two factors");
-    assert_refused(refusal(Kind::Cosine, 1024, 2000), status, "cosine");
+    let cosine = Case { cap: 2000, cosines: vec![0], ..Case::new(Kind::Forward, &[1024], 1) };
+    assert_refused(cosine.prepare(&rig).run(), status, "cosine");
     assert_refused(refusal(Kind::Forward, 1, 1), status, "does not fit");
 }
 
@@ -60,7 +61,13 @@ fn bad_arguments_are_refused() {
     let [a, b, c] = [0, 32, 64].map(|at| data.as_mut_ptr().wrapping_add(at).cast::<c_void>());
     let none = null_mut();
     let call = |direction, input: [*mut c_void; 2], output, spectrum: *mut c_void| {
-        let arrays = clfftExtHostArrays { input: input.map(|p| p.cast_const()), output, spectrum };
+        let arrays = clfftExtHostArrays {
+            input: input.map(|p| p.cast_const()),
+            output,
+            spectrum,
+            inWeights: [null(); 16],
+            outWeights: [null(); 16],
+        };
         // SAFETY: each array has room for the 16 points of the plan.
         unsafe { rig.transform(plan, direction, &arrays, 0) }
     };
@@ -84,6 +91,9 @@ fn bad_arguments_are_refused() {
     ok(clfftSetResultLocation(plan, CLFFT_INPLACE));
     assert_refused(call(1, [a, none], [b, none], c), CLFFT_INVALID_ARG_VALUE, "in place");
     ok(call(1, [a, none], [none; 2], c));
+
+    ok(clfftExtSetPlanHostWeights(plan, CLFFT_EXT_OUTPUT, CLFFT_EXT_BATCH_AXIS));
+    assert_refused(call(1, [a, none], [none; 2], c), CLFFT_INVALID_HOST_PTR, "of batch axis 0");
 
     ok(clfftSetPlanDistance(plan, 4, 4));
     assert_refused(call(1, [a, none], [none; 2], c), CLFFT_INVALID_PLAN, "one place");

@@ -1,6 +1,6 @@
 //! `clfftExtTransformHost`, through the C API, against transforms in double precision by RustFFT.
 //!
-//! `HOST_CASES` and `HOST_SEED` set the number of random cases and their seed.
+//! `HOST_CASES` and `HOST_FIRST` set how many random cases run, and from which number.
 
 mod case;
 mod failures;
@@ -9,3 +9,5 @@ mod random;
 mod reference;
 mod rig;
 mod spy;
+mod storage;
+mod trial;

@@ -12,9 +12,9 @@ pub struct Packed {
 }
 
 impl Packed {
-    /// Multiples of 1/256, which every storage holds exactly.
+    /// Whole numbers, which every storage holds exactly.
     pub fn noise(extents: &[usize], real: bool, random: &mut fastrand::Rng) -> Self {
-        let mut part = || f64::from(random.i32(-256..=256)) / 256.0;
+        let mut part = || f64::from(random.i32(-100..=100));
         let value = |_| Complex64::new(part(), if real { 0.0 } else { part() });
         Self {
             extents: extents.to_vec(),
@@ -38,18 +38,35 @@ impl Packed {
         Self { extents, values }
     }
 
-    pub fn fourier(&self, axis: usize, n: usize, kept: usize, direction: FftDirection) -> Self {
-        let fft = FftPlanner::new().plan_fft(n, direction);
-        self.along(axis, kept, |line| {
-            line.resize(n, Complex64::ZERO);
-            fft.process(line);
+    pub fn weighed(&self, axis: usize, weights: &[Complex64]) -> Self {
+        self.along(axis, weights.len(), |line| {
+            line.iter_mut().zip(weights).for_each(|(value, weight)| *value *= weight)
         })
     }
 
-    /// The backward transform of half a spectrum along axis 0.
-    pub fn real_signal(&self, n: usize, kept: usize) -> Self {
+    /// Each entry goes to its position, of `whole`.
+    pub fn spread(&self, axis: usize, positions: &[usize], whole: usize) -> Self {
+        self.along(axis, whole, |line| {
+            let entries = std::mem::replace(line, vec![Complex64::ZERO; whole]);
+            positions.iter().zip(entries).for_each(|(&position, value)| line[position] = value);
+        })
+    }
+
+    pub fn picked(&self, axis: usize, positions: &[usize]) -> Self {
+        self.along(axis, positions.len(), |line| {
+            *line = positions.iter().map(|&p| line[p]).collect()
+        })
+    }
+
+    pub fn fourier(&self, axis: usize, kept: usize, direction: FftDirection) -> Self {
+        let fft = FftPlanner::new().plan_fft(self.extents[axis], direction);
+        self.along(axis, kept, |line| fft.process(line))
+    }
+
+    /// The backward transform of half a spectrum.
+    pub fn real_signal(&self, axis: usize, n: usize) -> Self {
         let fft = FftPlanner::new().plan_fft_inverse(n);
-        self.along(0, kept, |line| {
+        self.along(axis, n, |line| {
             line.resize(n, Complex64::ZERO);
             line[1..n.div_ceil(2)].iter_mut().for_each(|value| *value *= 2.0);
             fft.process(line);
@@ -57,11 +74,17 @@ impl Packed {
         })
     }
 
-    pub fn dct2(&self, axis: usize) -> Self {
+    /// The DCT-II, or its inverse, the DCT-III.
+    pub fn cosine(&self, axis: usize, direction: FftDirection) -> Self {
         let n = self.extents[axis];
-        let cosine = |j, k| (PI * ((2 * j + 1) * k % (4 * n)) as f64 / (2 * n) as f64).cos();
+        let cosine = |j, k| 2.0 * (PI * ((2 * j + 1) * k % (4 * n)) as f64 / (2 * n) as f64).cos();
+        let factor = |from, to| match direction {
+            FftDirection::Forward => cosine(from, to),
+            FftDirection::Inverse if from == 0 => 1.0,
+            FftDirection::Inverse => cosine(to, from),
+        };
         self.along(axis, n, |line| {
-            *line = (0..n).map(|k| (0..n).map(|j| 2.0 * line[j] * cosine(j, k)).sum()).collect();
+            *line = (0..n).map(|k| (0..n).map(|j| line[j] * factor(j, k)).sum()).collect();
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Rounds for ranks.
 
-use clFFT::rounds::ranks::{BadBoxes, Decomposition, Ends, Parcel, Shape, Step, Work};
+use clFFT::rounds::ranks::{BadBoxes, BoxStyle, Domains, Parcel, RankStep, RankWork, Shape};
 use clFFT::rounds::{Flaw, IndexBox};
 
 use crate::sums::*;
@@ -19,10 +19,10 @@ fn random_boxes(extents: &[u64], ranks: usize, random: &mut fastrand::Rng) -> Ve
     boxes
 }
 
-fn suggested(shape: &Shape, decomposition: Decomposition, ranks: u64) -> Ends<Vec<IndexBox>> {
+fn suggested(shape: &Shape, decomposition: BoxStyle, ranks: u64) -> Domains<Vec<IndexBox>> {
     let both = (0..ranks).map(|rank| shape.suggest(decomposition, ranks, rank));
     let (signal, spectrum) = both.map(|ends| (ends.signal, ends.spectrum)).unzip();
-    Ends { signal, spectrum }
+    Domains { signal, spectrum }
 }
 
 fn part(points: &Points, region: &IndexBox) -> Points {
@@ -30,23 +30,25 @@ fn part(points: &Points, region: &IndexBox) -> Points {
 }
 
 /// What `rank` holds after its `steps[rank]`.
-fn after(shape: &Shape, steps: &[&Step], held: &[Points], rank: usize) -> Points {
-    let Step { work, from, to } = steps[rank];
+fn after(shape: &Shape, steps: &[&RankStep], held: &[Points], rank: usize) -> Points {
+    let RankStep { work, from, to } = steps[rank];
     assert!(held[rank].keys().eq(&indices(&from.region)));
     match work {
-        Work::Transform { axes } => {
+        RankWork::Transform { axes } => {
             assert!(!from.real || axes[0] == 0);
             let along = |data, &axis: &usize| {
                 dft(&data, axis, shape.lengths[axis], to.region.0[axis].end, -1.0)
             };
             axes.iter().fold(held[rank].clone(), along)
         }
-        Work::Exchange { sends, receives } => {
+        RankWork::Exchange { sends, receives } => {
             let mut points = part(&held[rank], &from.region.intersection(&to.region));
             let sent: u64 = sends.iter().map(|parcel| parcel.region.points()).sum();
             assert_eq!(sent + points.len() as u64, from.region.points());
             for Parcel { peer, region } in receives {
-                let Work::Exchange { sends, .. } = &steps[*peer].work else { panic!("no match") };
+                let RankWork::Exchange { sends, .. } = &steps[*peer].work else {
+                    panic!("no match")
+                };
                 assert!(sends.contains(&Parcel { peer: rank, region: region.clone() }));
                 points.extend(part(&held[*peer], region));
             }
@@ -56,10 +58,10 @@ fn after(shape: &Shape, steps: &[&Step], held: &[Points], rank: usize) -> Points
 }
 
 /// The number of messages that rank 0 sends in each exchange.
-fn messages(shape: &Shape, boxes: &Ends<Vec<IndexBox>>) -> Vec<usize> {
-    let sent = |step: Step| match step.work {
-        Work::Exchange { sends, .. } => Some(sends.len()),
-        Work::Transform { .. } => None,
+fn messages(shape: &Shape, boxes: &Domains<Vec<IndexBox>>) -> Vec<usize> {
+    let sent = |step: RankStep| match step.work {
+        RankWork::Exchange { sends, .. } => Some(sends.len()),
+        RankWork::Transform { .. } => None,
     };
     shape.steps(boxes, 0).unwrap().into_iter().filter_map(sent).collect()
 }
@@ -73,9 +75,9 @@ fn random_boxes_give_the_defining_sums() {
         let (shape, ranks) = (Shape { lengths, real: random.bool() }, random.usize(1..9));
         let extents = shape.spectrum_extents();
         let boxes = match random.u8(..6) {
-            0 => suggested(&shape, Decomposition::Slabs, ranks as u64),
-            1 => suggested(&shape, Decomposition::Pencils, ranks as u64),
-            _ => Ends {
+            0 => suggested(&shape, BoxStyle::Slabs, ranks as u64),
+            1 => suggested(&shape, BoxStyle::Pencils, ranks as u64),
+            _ => Domains {
                 signal: random_boxes(&shape.lengths, ranks, &mut random),
                 spectrum: random_boxes(&extents, ranks, &mut random),
             },
@@ -100,11 +102,11 @@ fn random_boxes_give_the_defining_sums() {
 #[test]
 fn needless_exchanges_are_skipped() {
     let shape = Shape { lengths: vec![64, 64, 64], real: false };
-    assert_eq!(messages(&shape, &suggested(&shape, Decomposition::Slabs, 1)), []);
-    let slabs = suggested(&shape, Decomposition::Slabs, 16);
+    assert_eq!(messages(&shape, &suggested(&shape, BoxStyle::Slabs, 1)), []);
+    let slabs = suggested(&shape, BoxStyle::Slabs, 16);
     assert_eq!(messages(&shape, &slabs), [15]);
-    assert_eq!(messages(&shape, &suggested(&shape, Decomposition::Pencils, 16)), [3, 3]);
-    let there_and_back = Ends { spectrum: slabs.signal.clone(), signal: slabs.signal };
+    assert_eq!(messages(&shape, &suggested(&shape, BoxStyle::Pencils, 16)), [3, 3]);
+    let there_and_back = Domains { spectrum: slabs.signal.clone(), signal: slabs.signal };
     assert_eq!(messages(&shape, &there_and_back), [15, 15]);
 }
 
@@ -112,7 +114,7 @@ fn needless_exchanges_are_skipped() {
 fn thousands_of_ranks_exchange_within_rows_and_columns() {
     for real in [false, true] {
         let shape = Shape { lengths: vec![4096; 3], real };
-        assert_eq!(messages(&shape, &suggested(&shape, Decomposition::Pencils, 4096)), [63, 63]);
+        assert_eq!(messages(&shape, &suggested(&shape, BoxStyle::Pencils, 4096)), [63, 63]);
     }
 }
 
@@ -129,7 +131,7 @@ fn a_flaw_is_found_exactly_where_a_point_is_not_held_once() {
         // Shifting a box keeps the number of points.
         *range = range.start + random.u64(..2)..range.end + random.u64(..2);
         let holders = |at: &Vec<u64>| signal.iter().filter(|b| indices(b).contains(at)).count();
-        match shape.steps(&Ends { signal: signal.clone(), spectrum }, 0) {
+        match shape.steps(&Domains { signal: signal.clone(), spectrum }, 0) {
             Ok(_) => {
                 assert!(indices(&whole).iter().all(|point| holders(point) == 1));
                 seen[0] += 1;

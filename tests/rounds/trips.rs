@@ -2,34 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use clFFT::rounds::patches::{Array, patches};
-use clFFT::rounds::trips::{self, Sizes, TooLong};
-use clFFT::rounds::{Action, Axis, IndexBox, Job, Kind, Pieces, Round, Rounds};
+use clFFT::rounds::patches::{AxisLayout, Stretch, patches};
+use clFFT::rounds::trips::{self, SizeLimits, TooLong};
+use clFFT::rounds::{
+    Action, BoxPieces, IndexBox, Outline, OutlineAxis, OutlineKind, Round, Rounds, WhichArray,
+};
 
 use crate::sums::*;
 
-const KINDS: [Kind; 5] = [
-    Kind::Complex,
-    Kind::RealToHermitian,
-    Kind::HermitianToReal,
-    Kind::ComplexConvolution,
-    Kind::RealConvolution,
+/// Each with its halved axis.
+const KINDS: [(OutlineKind, Option<usize>); 5] = [
+    (OutlineKind::Plain, None),
+    (OutlineKind::RealToHermitian, Some(0)),
+    (OutlineKind::HermitianToReal, Some(0)),
+    (OutlineKind::Convolution, None),
+    (OutlineKind::Convolution, Some(0)),
 ];
 /// An element's number has its index along each axis as a digit in this base.
 const BASE: i64 = 1000;
 
-fn plan(job: &Job, most: u64) -> Result<Rounds, TooLong> {
-    let order: Vec<_> = (0..job.axes.len()).collect();
-    trips::plan(job, &order, Sizes { most, ample: most })
+fn plan(outline: &Outline, most: u64) -> Result<Rounds, TooLong> {
+    let order: Vec<_> = (0..outline.axes.len()).collect();
+    trips::plan(outline, &order, SizeLimits { most, ample: most })
 }
 
-fn complex(lengths: &[u64]) -> Job {
-    let axes = lengths.iter().map(|&n| Axis { n, in_len: n, out_len: n }).collect();
-    Job { kind: Kind::Complex, axes }
+fn complex(lengths: &[u64]) -> Outline {
+    let axes = lengths
+        .iter()
+        .map(|&n| OutlineAxis { n, in_len: n, out_len: n, may_be_factored: true })
+        .collect();
+    Outline { kind: OutlineKind::Plain, axes, halved: None }
 }
 
-fn random_job(random: &mut fastrand::Rng) -> Job {
-    let mut job = Job { kind: KINDS[random.usize(..KINDS.len())], axes: Vec::new() };
+fn random_outline(random: &mut fastrand::Rng) -> Outline {
+    let (kind, halved) = KINDS[random.usize(..KINDS.len())];
+    let mut outline = Outline { kind, axes: Vec::new(), halved };
     let count = random.usize(1..4);
     for index in 0..count {
         let n = random.u64(1..[0, 64, 17, 10][count]);
@@ -37,17 +44,32 @@ fn random_job(random: &mut fastrand::Rng) -> Job {
             let whole = if hermitian && index == 0 { n / 2 + 1 } else { n };
             if random.bool() { whole } else { random.u64(1..=whole) }
         };
-        let in_len = held(job.kind == Kind::HermitianToReal);
-        job.axes.push(Axis { n, in_len, out_len: held(job.kind == Kind::RealToHermitian) });
+        let in_len = held(outline.kind == OutlineKind::HermitianToReal);
+        let out_len = held(outline.kind == OutlineKind::RealToHermitian);
+        outline.axes.push(OutlineAxis { n, in_len, out_len, may_be_factored: true });
     }
-    job
+    outline
 }
 
 /// Each point of the rounds that `array` holds: its indices there, and whether it is conjugated.
-fn places(rounds: &Rounds, array: Array) -> Vec<(Vec<u64>, Vec<u64>, bool)> {
-    let strides: Vec<_> = (0..rounds.job.axes.len() as u32).map(|axis| BASE.pow(axis)).collect();
+fn places(rounds: &Rounds, array: WhichArray) -> Vec<(Vec<u64>, Vec<u64>, bool)> {
+    let strides: Vec<_> =
+        (0..rounds.outline.axes.len() as u32).map(|axis| BASE.pow(axis)).collect();
+    let layout = |(index, axis): (usize, &OutlineAxis)| {
+        let held = match array {
+            WhichArray::Input => axis.in_len,
+            WhichArray::Output => axis.out_len,
+            WhichArray::Spectrum => rounds.outline.frequencies(index, axis.n),
+        };
+        AxisLayout {
+            stride: strides[index],
+            stretches: vec![Stretch::new(0..held, 0)],
+            is_fourier: true,
+        }
+    };
+    let layouts: Vec<_> = rounds.outline.axes.iter().enumerate().map(layout).collect();
     let mut places = Vec::new();
-    for patch in patches(rounds, array, &strides) {
+    for patch in patches(rounds, array, &layouts) {
         for point in indices(&patch.region) {
             let element = patch.start_of(&IndexBox(point.iter().map(|&i| i..i + 1).collect()));
             let entry = strides.iter().map(|stride| (element / stride % BASE) as u64).collect();
@@ -57,7 +79,7 @@ fn places(rounds: &Rounds, array: Array) -> Vec<(Vec<u64>, Vec<u64>, bool)> {
     places
 }
 
-fn read(rounds: &Rounds, array: Array, from: &Points) -> Points {
+fn read(rounds: &Rounds, array: WhichArray, from: &Points) -> Points {
     let value = |(point, entry, conjugate): (_, Vec<u64>, _)| {
         (point, if conjugate { from[&entry].conj() } else { from[&entry] })
     };
@@ -68,7 +90,7 @@ fn carry_out(rounds: &Rounds, round: &Round, mut data: Points, spectrum: &Points
     let whole = IndexBox::whole(&round.before);
     assert!(data.keys().all(|at| at.iter().zip(&whole.0).all(|(i, range)| range.contains(i))));
     let convolves = round.action == Action::Convolution;
-    let middle = if convolves { rounds.spectrum_extents() } else { round.after.clone() };
+    let middle = if convolves { rounds.extents(WhichArray::Spectrum) } else { round.after.clone() };
     if round.action != Action::Backward {
         for &dim in &round.dims {
             data = dft(&data, dim, rounds.lengths[dim], middle[dim], -1.0);
@@ -93,21 +115,21 @@ fn carry_out(rounds: &Rounds, round: &Round, mut data: Points, spectrum: &Points
     data
 }
 
-fn defining_sums(job: &Job, mut data: Points, spectrum: &Points) -> Points {
-    let axes = job.axes.iter().enumerate();
-    if job.kind != Kind::HermitianToReal {
+fn defining_sums(outline: &Outline, mut data: Points, spectrum: &Points) -> Points {
+    let axes = outline.axes.iter().enumerate();
+    if outline.kind != OutlineKind::HermitianToReal {
         for (dim, axis) in axes.clone() {
-            let all = job.frequencies(dim, axis.n);
-            let kept = if job.kind.is_convolution() { all } else { axis.out_len };
+            let all = outline.frequencies(dim, axis.n);
+            let kept = if outline.kind == OutlineKind::Convolution { all } else { axis.out_len };
             data = dft(&data, dim, axis.n, kept, -1.0);
         }
-        if !job.kind.is_convolution() {
+        if outline.kind != OutlineKind::Convolution {
             return data;
         }
         data.iter_mut().for_each(|(at, value)| *value *= spectrum[at]);
     }
     axes.rev().fold(data, |data, (dim, axis)| match dim {
-        0 if job.kind.is_halved() => real_dft(&data, axis.n, axis.out_len),
+        0 if outline.halved.is_some() => real_dft(&data, axis.n, axis.out_len),
         _ => dft(&data, dim, axis.n, axis.out_len, 1.0),
     })
 }
@@ -117,26 +139,26 @@ fn random_rounds_give_the_defining_sums() {
     let mut random = fastrand::Rng::with_seed(19);
     let mut seen = BTreeSet::new();
     for _ in 0..2500 {
-        let (job, most) = (random_job(&mut random), random.u64(3..14));
-        let Ok(rounds) = plan(&job, most) else { continue };
+        let (outline, most) = (random_outline(&mut random), random.u64(3..14));
+        let Ok(rounds) = plan(&outline, most) else { continue };
         assert!(rounds.rounds.iter().all(|round| rounds.points(round) <= most));
-        let held: Vec<_> = job.axes.iter().map(|axis| axis.in_len).collect();
-        let real = matches!(job.kind, Kind::RealToHermitian | Kind::RealConvolution);
+        let held: Vec<_> = outline.axes.iter().map(|axis| axis.in_len).collect();
+        let real = outline.halved.is_some() && outline.kind != OutlineKind::HermitianToReal;
         let input = noise(&held, real, &mut random);
-        let frequencies = |(dim, axis): (usize, &Axis)| job.frequencies(dim, axis.n);
-        let frequencies: Vec<_> = job.axes.iter().enumerate().map(frequencies).collect();
+        let frequencies = |(dim, axis): (usize, &OutlineAxis)| outline.frequencies(dim, axis.n);
+        let frequencies: Vec<_> = outline.axes.iter().enumerate().map(frequencies).collect();
         let spectrum = noise(&frequencies, false, &mut random);
 
-        let factors = read(&rounds, Array::Spectrum, &spectrum);
+        let factors = read(&rounds, WhichArray::Spectrum, &spectrum);
         let step = |data, round| carry_out(&rounds, round, data, &factors);
-        let results = rounds.rounds.iter().fold(read(&rounds, Array::Input, &input), step);
+        let results = rounds.rounds.iter().fold(read(&rounds, WhichArray::Input, &input), step);
         let mut output = Points::new();
-        for (point, entry, conjugate) in places(&rounds, Array::Output) {
+        for (point, entry, conjugate) in places(&rounds, WhichArray::Output) {
             let value = if conjugate { results[&point].conj() } else { results[&point] };
             assert!(output.insert(entry, value).is_none(), "stored twice: {rounds:?}");
         }
-        assert_close(&output, &defining_sums(&job, input, &spectrum), &rounds);
-        seen.insert((job.kind as u8, rounds.factored.len().min(2)));
+        assert_close(&output, &defining_sums(&outline, input, &spectrum), &rounds);
+        seen.insert((outline.kind as u8, outline.halved, rounds.factored.len().min(2)));
     }
     assert_eq!(seen.len(), 3 * KINDS.len(), "each kind with no, one and two factored axes");
 }
@@ -152,7 +174,7 @@ fn takes_the_fewest_trips() {
     // In the order of memory, these would take three.
     assert_eq!(groups(&[10, 10, 100, 100], 1000).len(), 2);
     assert_eq!(groups(&[1 << 27, 4], 1 << 24).len(), 2);
-    let convolution = Job { kind: Kind::ComplexConvolution, ..complex(&[640, 600, 400]) };
+    let convolution = Outline { kind: OutlineKind::Convolution, ..complex(&[640, 600, 400]) };
     assert_eq!(plan(&convolution, 1 << 24).unwrap().rounds.len(), 3);
 }
 
@@ -161,7 +183,8 @@ fn a_long_line_gets_two_digits_of_like_length_or_is_refused() {
     assert_eq!(plan(&complex(&[1 << 27]), 1 << 24).unwrap().lengths, [1 << 13, 1 << 14]);
     assert_eq!(plan(&complex(&[4, 1_000_003]), 1 << 16), Err(TooLong { axis: 1 }));
     assert_eq!(plan(&complex(&[2 * 1_000_003]), 1 << 16), Err(TooLong { axis: 0 }));
-    let cosines = Job { kind: Kind::RealToReal, ..complex(&[1 << 20]) };
+    let mut cosines = complex(&[1 << 20]);
+    cosines.axes[0].may_be_factored = false;
     assert_eq!(plan(&cosines, 1 << 16), Err(TooLong { axis: 0 }));
 }
 
@@ -174,7 +197,7 @@ fn pieces_hold_each_point_once_in_at_most_two_shapes() {
         random.shuffle(&mut cut);
         cut.truncate(random.usize(..=3));
         let most = random.u64(1..200);
-        let pieces = Pieces::new(&extents, &cut, most);
+        let pieces = BoxPieces::new(&extents, &cut, most);
         let all: Vec<_> = (0..pieces.count()).map(|index| pieces.get(index)).collect();
         let mut points: Vec<_> = all.iter().flat_map(indices).collect();
         points.sort();

@@ -13,9 +13,9 @@ use crate::capi::plan::Plan;
 use crate::capi::registry::with_plan;
 use crate::capi::types::*;
 use crate::error::{Error, Result};
-use crate::host::{Call, Planes};
+use crate::host::{Call, HostOperand, PlaneAddresses};
 use crate::opencl::{Device, failed};
-use crate::problem::{Footprint, Kind, Problem, Region, Regions, Spectrum, Transform};
+use crate::problem::{AxisName, Footprint, MAX_AXES, Operand, OperandSize, Region, Regions};
 use crate::runtime::{OperandBuffer, QueueInfo, Request};
 
 /// The arrays of `clfftExtTransformHost`. Each pointer is to the array's element 0.
@@ -25,8 +25,11 @@ pub struct clfftExtHostArrays_ {
     pub input: [*const c_void; 2],
     /// For an in-place plan, these are NULL or the same as `input`.
     pub output: [*mut c_void; 2],
-    /// Of a convolution. If it is NULL, the plan's buffer is used.
+    /// Of a convolution, laid out as the plan says. If it is NULL, the plan's buffer is used.
     pub spectrum: *const c_void,
+    /// By the numbers of the axes, for those that have weights. For NULL, the plan's buffer is used.
+    pub inWeights: [*const c_void; 16],
+    pub outWeights: [*const c_void; 16],
 }
 
 pub type clfftExtHostArrays = clfftExtHostArrays_;
@@ -87,7 +90,6 @@ unsafe fn transform_host(
             "a plan with callbacks cannot run on host arrays, since they may address anything",
         ));
     }
-    check_supported(&transform.problem)?;
     let (transform, direction) = (plan.transform(), direction_of(plan, direction)?);
     check_results_apart(transform)?;
     let input = planes(&transform.input, arrays.input.map(|plane| plane.cast_mut()), "input")?;
@@ -103,8 +105,8 @@ unsafe fn transform_host(
         return Err(unusable("the real and imaginary outputs share memory".into()));
     }
     let placement = transform.placement_on(&regions(&transform.input, input), &written);
-    let operands = &spectrum_buffer(plan, transform, arrays.spectrum, &written)?;
-    let request = Request { operands, ..plain_request(plan, queues[0], direction) };
+    let (operands, buffers) = find_operands(plan, arrays, &written)?;
+    let request = Request { operands: &buffers, ..plain_request(plan, queues[0], direction) };
 
     let mut devices: Vec<Device> = Vec::new();
     for queue in queues {
@@ -115,29 +117,13 @@ unsafe fn transform_host(
         }
     }
     let (context, transform, routes) = plan.for_host();
-    let spectrum = arrays.spectrum.cast();
     let call =
-        Call { transform, placement, direction, devices, cap, input, output, spectrum, request };
+        Call { transform, placement, direction, devices, cap, input, output, operands, request };
     // SAFETY: the C contract, and the queues and the plan's buffers are of its context.
     unsafe { call.run(context, routes) }
 }
 
-fn check_supported(problem: &Problem) -> Result<()> {
-    let is_whole = problem.axes.iter().all(|axis| axis.in_len.min(axis.out_len) == axis.n);
-    let is_supported = problem.input.along.is_empty()
-        && problem.output.along.is_empty()
-        && problem.output.detector.is_none()
-        && problem.spectrum().is_none_or(|spectrum| *spectrum == Spectrum::SHARED)
-        && (!problem.has_trig_axes() || problem.kind == Kind::RealToReal && is_whole);
-    is_supported.then_some(()).ok_or_else(|| {
-        Error::not_implemented(
-            "host arrays take no weights, origins, negative strides, detector, spectrum layout, \
-             mixed kinds or padded cosine and sine transforms",
-        )
-    })
-}
-
-fn planes(footprint: &Footprint, given: [*mut c_void; 2], name: &str) -> Result<Planes> {
+fn planes(footprint: &Footprint, given: [*mut c_void; 2], name: &str) -> Result<PlaneAddresses> {
     let mut planes = [null_mut(); 2];
     for index in 0..footprint.buffers {
         if given[index].is_null() {
@@ -149,26 +135,40 @@ fn planes(footprint: &Footprint, given: [*mut c_void; 2], name: &str) -> Result<
 }
 
 /// All host memory counts as allocation 0, which no buffer is.
-fn regions(footprint: &Footprint, planes: Planes) -> Regions {
+fn regions(footprint: &Footprint, planes: PlaneAddresses) -> Regions {
     planes.map(|plane| (!plane.is_null()).then(|| footprint.region(0, plane as u64..u64::MAX, 0)))
 }
 
-/// The plan's own spectrum, unless it needs none or the call brings one.
-fn spectrum_buffer(
+/// The spectrum and weights that the call brings, and the plan's buffers for the others.
+fn find_operands(
     plan: &Plan,
-    transform: &Transform,
-    on_host: *const c_void,
+    arrays: &clfftExtHostArrays,
     written: &Regions,
-) -> Result<Vec<OperandBuffer>> {
-    let Some(size) = transform.operands.first() else { return Ok(Vec::new()) };
-    if on_host.is_null() {
-        let own = plan.operands.buffers().first().ok_or_else(|| null("spectrum"))?;
-        return plan.operands.check(size, written).map(|()| vec![own.clone()]);
+) -> Result<(Vec<HostOperand>, Vec<OperandBuffer>)> {
+    let number = |axis| match axis {
+        AxisName::Transformed(axis) => axis,
+        AxisName::Batch(axis) => MAX_AXES + axis,
+    };
+    let (mut on_host, mut buffers) = (Vec::new(), Vec::new());
+    for size @ &OperandSize { operand, entries, entry_bytes } in &plan.transform().operands {
+        let (given, offset) = match operand {
+            Operand::Spectrum => (arrays.spectrum, plan.draft().spectrum.offset),
+            Operand::InputWeights(axis) => (arrays.inWeights[number(axis)], 0),
+            Operand::OutputWeights(axis) => (arrays.outWeights[number(axis)], 0),
+        };
+        if given.is_null() {
+            let own = plan.operands.buffers().iter().find(|own| own.operand == operand);
+            buffers.push(own.ok_or_else(|| null(&format!("the array of {operand}")))?.clone());
+            plan.operands.check(size, written)?;
+            continue;
+        }
+        let address = given.cast::<u8>().wrapping_add(offset.wrapping_mul(entry_bytes) as usize);
+        let start = address as u64;
+        let read = Region { allocation: 0, start, bytes: start..start + entries * entry_bytes };
+        if written.iter().flatten().any(|region| region.meets(&read)) {
+            return Err(unusable(format!("the output would overwrite {operand}")));
+        }
+        on_host.push(HostOperand { operand, address });
     }
-    let (start, needed) = (on_host as u64, size.entries * size.entry_bytes);
-    let read = Region { allocation: 0, start, bytes: start..start + needed };
-    if written.iter().flatten().any(|region| region.meets(&read)) {
-        return Err(unusable("the output would overwrite the spectrum".into()));
-    }
-    Ok(Vec::new())
+    Ok((on_host, buffers))
 }

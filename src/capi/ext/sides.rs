@@ -119,6 +119,19 @@ pub unsafe extern "C" fn clfftExtSetPlanWeights(
     })
 }
 
+/// `clfftExtSetPlanWeights` with no buffer, for a plan that is given these weights by each
+/// `clfftExtTransformHost`.
+#[unsafe(no_mangle)]
+pub extern "C" fn clfftExtSetPlanHostWeights(
+    plan: clfftPlanHandle,
+    side: clfftExtSide,
+    axis: cl_uint,
+) -> clfftStatus {
+    boundary("clfftExtSetPlanHostWeights", || {
+        with_plan(plan, |plan| plan.set_host_weights(which_side(side)?, axis_name(axis)?))
+    })
+}
+
 /// Stores a real number in the place of each result, after the scale and the weights. The output is
 /// then one buffer of reals, which its strides and offset count and a post callback is given. Its
 /// layout still says which results there are.

@@ -1,33 +1,23 @@
-//! The products that join two rounds: twiddles, and a convolution's spectrum.
+//! The twiddles between the two rounds of a factored line.
 //!
-//! Both depend on where a piece lies in the whole transform. A piece's problem asks for them as a
-//! post callback, so they are part of its last pass.
+//! A piece's problem asks for them as a post callback, so they are part of its last pass.
 
 use crate::problem::{Callback, Direction, Precision};
-use crate::rounds::{Digits, IndexBox};
+use crate::rounds::{FactoredAxis, IndexBox};
 use crate::tables::root;
 
-const SOURCE: &str = include_str!("../../kernels/factors.cl");
-
-fn callback(name: &str, definitions: &str) -> Callback {
-    Callback { name: name.into(), source: format!("{definitions}{SOURCE}").into(), local_bytes: 0 }
-}
-
-pub fn times_spectrum(conjugate: bool) -> Callback {
-    let sign = if conjugate { -1 } else { 1 };
-    callback("times_spectrum", &format!("#define SPECTRUM_SIGN {sign}\n"))
-}
+const SOURCE: &str = include_str!("../../kernels/four_step.cl");
 
 /// A twiddle is the product of two roots, so that the tables have about the square root of the
 /// line's length.
 #[derive(Clone, Copy)]
-pub struct Twiddles {
-    pub digits: Digits,
+pub struct FourStepTwiddles {
+    pub digits: FactoredAxis,
     pub direction: Direction,
     pub precision: Precision,
 }
 
-impl Twiddles {
+impl FourStepTwiddles {
     /// The corner of the piece comes before the tables.
     pub const CORNER_BYTES: u64 = 16;
 
@@ -46,7 +36,7 @@ impl Twiddles {
     }
 
     pub fn corner(&self, piece: &IndexBox) -> Vec<u8> {
-        let Digits { axis, second_dim, .. } = self.digits;
+        let FactoredAxis { axis, second_dim, .. } = self.digits;
         [axis, second_dim].iter().flat_map(|&dim| piece.0[dim].start.to_ne_bytes()).collect()
     }
 
@@ -70,6 +60,7 @@ impl Twiddles {
         };
         let first = digit("FIRST", self.digits.axis);
         let second = digit("SECOND", self.digits.second_dim);
-        callback("times_twiddle", &format!("{first}{second}#define LOW_BITS {}\n", self.low_bits()))
+        let source = format!("{first}{second}#define LOW_BITS {}\n{SOURCE}", self.low_bits());
+        Callback { name: "times_twiddle".into(), source: source.into(), local_bytes: 0 }
     }
 }

@@ -1,17 +1,9 @@
-// Post callbacks with which a round multiplies its results as it stores them.
+// The post callback with which a round multiplies its results by the twiddles of a factored line.
 
 fvect2 product(fvect2 a, fvect2 b) {
     return (fvect2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 
-#ifdef SPECTRUM_SIGN
-// The piece of the spectrum is laid out as the results are.
-void times_spectrum(__global void *output, uint offset, __global void *spectrum, fvect2 value) {
-    fvect2 factor = ((__global fvect2 *)spectrum)[offset];
-    factor.y *= SPECTRUM_SIGN;
-    ((__global fvect2 *)output)[offset] = product(value, factor);
-}
-#else
 // `data` holds the piece's first index along each digit, then the roots for the low bits of a
 // power, then those for its high bits.
 void times_twiddle(__global void *output, uint offset, __global void *data, fvect2 value) {
@@ -22,4 +14,3 @@ void times_twiddle(__global void *output, uint offset, __global void *data, fvec
     fvect2 twiddle = product(low[power & ((1u << LOW_BITS) - 1)], high[power >> LOW_BITS]);
     ((__global fvect2 *)output)[offset] = product(value, twiddle);
 }
-#endif
