@@ -239,7 +239,9 @@ unsafe fn make_trip(
     let BakedTrip { trip, shapes, baked, twiddle_tables, needs, lanes } = &route.trips[index];
     let scale = if index + 1 == route.trips.len() { common.request.scale } else { 1.0 };
     let mut workers = Vec::new();
-    for ((device, resources), baked) in route.devices.iter().zip(all_resources).zip(baked) {
+    let most_workers = if route.is_thread_safe { trip.pieces.count() as usize } else { 1 };
+    let devices = route.devices.iter().zip(all_resources).zip(baked);
+    for ((device, resources), baked) in devices.take(most_workers) {
         resources.prepare(
             &device.pool,
             *lanes,
@@ -263,7 +265,7 @@ unsafe fn make_trip(
             workers.push((lane, baked));
         }
     }
-    workers.truncate(if route.is_thread_safe { trip.pieces.count() as usize } else { 1 });
+    workers.truncate(most_workers);
     share(workers, 0..trip.pieces.count(), |(lane, baked), index| {
         let piece = trip.pieces.get(index);
         let shape = usize::from(piece.extents() != shapes[0].extents());

@@ -70,7 +70,8 @@ impl BakedTrip {
             bytes,
             is_window: false,
         }));
-        let lanes = (room / (trip.bytes() + bytes)).clamp(1, most_lanes.min(trip.pieces.count()));
+        let pieces = trip.pieces.count().div_ceil(devices.len() as u64);
+        let lanes = (room / (trip.bytes() + bytes)).clamp(1, most_lanes.min(pieces));
         let twiddle_tables = trip.twiddles.map(|twiddles| twiddles.tables()).unwrap_or_default();
         Ok(Self {
             shapes: trip.shapes(),

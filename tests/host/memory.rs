@@ -72,6 +72,15 @@ fn two_devices_share_the_work() {
 }
 
 #[test]
+fn a_few_large_transforms_get_a_lane_on_each_device() {
+    let rig = Rig::with_devices(DeviceMemory::Own, 2);
+    let case = Case::new(Kind::Forward, &[512, 256], 2);
+    let mut trial = case.prepare(&rig);
+    ok(trial.run());
+    assert_eq!(spy::state().queues, 4, "ours, and a lane for each of the two pieces");
+}
+
+#[test]
 fn a_repeated_call_makes_no_queue_and_no_buffer() {
     let rig = Rig::new(DeviceMemory::Own);
     let case = Case::new(Kind::Forward, &[64], 4);
