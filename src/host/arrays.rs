@@ -5,9 +5,9 @@
 use super::view::{Store, View, packed_strides};
 use crate::problem::{self, Band, Layout, Operand, Order, Placement, Problem, Repeat, Side};
 use crate::rounds::patches::{AxisLayout, Patch, Stretch, patches};
-use crate::rounds::{Outline, OutlineAxis, OutlineKind, Round, Rounds, WhichArray};
+use crate::rounds::{OutlineAxis, OutlineKind, Round, Rounds, TransformOutline, WhichArray};
 
-pub fn outline(problem: &Problem) -> Outline {
+pub fn outline(problem: &Problem) -> TransformOutline {
     let Problem { input, output, .. } = problem;
     let (kind, hermitian) = match problem.kind {
         problem::Kind::Complex | problem::Kind::RealToReal => (OutlineKind::Plain, None),
@@ -33,7 +33,7 @@ pub fn outline(problem: &Problem) -> Outline {
             may_be_factored: !is_barred,
         }
     };
-    Outline { kind, axes: problem.axes.iter().enumerate().map(axis).collect(), halved }
+    TransformOutline { kind, axes: problem.axes.iter().enumerate().map(axis).collect(), halved }
 }
 
 /// The transformed axes, from the narrowest stride on either side to the widest.

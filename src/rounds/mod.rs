@@ -24,5 +24,7 @@ pub mod trips;
 
 pub use boxes::{Flaw, IndexBox};
 pub use digits::FactoredAxis;
-pub use outline::{Action, Grouping, Outline, OutlineAxis, OutlineKind, Round, Rounds, WhichArray};
+pub use outline::{
+    Action, Grouping, OutlineAxis, OutlineKind, Round, Rounds, TransformOutline, WhichArray,
+};
 pub use pieces::BoxPieces;

@@ -23,14 +23,14 @@ pub struct OutlineAxis {
 
 /// One transform, whatever its layout and precision.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outline {
+pub struct TransformOutline {
     pub kind: OutlineKind,
     pub axes: Vec<OutlineAxis>,
     /// The axis along which a real signal has only half of its spectrum.
     pub halved: Option<usize>,
 }
 
-impl Outline {
+impl TransformOutline {
     /// The frequencies that are kept of `n` along `dim`.
     pub fn frequencies(&self, dim: usize, n: u64) -> u64 {
         if self.halved == Some(dim) { n / 2 + 1 } else { n }
@@ -80,7 +80,7 @@ pub enum WhichArray {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rounds {
-    pub outline: Outline,
+    pub outline: TransformOutline,
     pub factored: Vec<FactoredAxis>,
     /// The length of the transform along each dim.
     pub lengths: Vec<u64>,
@@ -88,7 +88,7 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    pub fn new(outline: &Outline, grouping: Grouping) -> Self {
+    pub fn new(outline: &TransformOutline, grouping: Grouping) -> Self {
         let Grouping { mut groups, factored } = grouping;
         groups.iter_mut().for_each(|group| group.sort());
         let mut lengths: Vec<_> = outline.axes.iter().map(|axis| axis.n).collect();

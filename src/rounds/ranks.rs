@@ -5,7 +5,7 @@
 
 use super::boxes::{Flaw, IndexBox, check_cover};
 use super::grid::{GridCut, RankGrid};
-use super::outline::{Grouping, Outline, OutlineAxis, OutlineKind, Round, Rounds};
+use super::outline::{Grouping, OutlineAxis, OutlineKind, Round, Rounds, TransformOutline};
 
 /// A Fourier transform with no padding. Its forward direction leads from the *signal* to the
 /// *spectrum*, of which a real signal has half along axis 0. Each length is below 2^32.
@@ -137,14 +137,14 @@ impl Shape {
         Ok(route.steps)
     }
 
-    fn outline(&self) -> Outline {
+    fn outline(&self) -> TransformOutline {
         let axis = |(index, &n): (usize, &u64)| {
             let out_len = if self.real && index == 0 { n / 2 + 1 } else { n };
             OutlineAxis { n, in_len: n, out_len, may_be_factored: false }
         };
         let kind = if self.real { OutlineKind::RealToHermitian } else { OutlineKind::Plain };
         let axes = self.lengths.iter().enumerate().map(axis).collect();
-        Outline { kind, axes, halved: self.real.then_some(0) }
+        TransformOutline { kind, axes, halved: self.real.then_some(0) }
     }
 
     fn groups(&self, boxes: &Domains<Vec<IndexBox>>) -> Vec<(Vec<usize>, RoundBoxes)> {

@@ -4,7 +4,7 @@
 //! factored only if one line along it is too large, and the cut then falls between its digits.
 
 use super::digits::{FactoredAxis, proper_divisors};
-use super::outline::{Grouping, Outline, Rounds};
+use super::outline::{Grouping, Rounds, TransformOutline};
 
 /// A box that cuts across the rows of memory is copied slowly unless it is this many points wide.
 pub const WIDE: u64 = 128;
@@ -25,7 +25,11 @@ pub struct TooLong {
 }
 
 /// `order` lists the axes from the narrowest stride to the widest.
-pub fn plan(outline: &Outline, order: &[usize], room: SizeLimits) -> Result<Rounds, TooLong> {
+pub fn plan(
+    outline: &TransformOutline,
+    order: &[usize],
+    room: SizeLimits,
+) -> Result<Rounds, TooLong> {
     let first_digits = |axis: usize| {
         let n = outline.axes[axis].n;
         if outline.frequencies(axis, n) <= room.most {
@@ -77,7 +81,7 @@ struct Score {
 }
 
 struct GroupingSearch<'a> {
-    outline: &'a Outline,
+    outline: &'a TransformOutline,
     order: &'a [usize],
     room: SizeLimits,
     /// For each axis, the lengths that its first digit may have. None if it is not factored.

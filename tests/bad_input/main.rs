@@ -30,6 +30,7 @@ fn no_sequence_of_calls_crashes_or_finds_a_bug() {
     dry::set(true);
     let tally = run(&world, 0..1500, |_| false);
     assert!(transforms(&tally) > 500, "{tally:?}");
+    assert!(tally.count(Some("host"), CLFFT_SUCCESS) > 100, "{tally:?}");
     for status in [
         CLFFT_INVALID_CONTEXT,
         CLFFT_INVALID_COMMAND_QUEUE,

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use clFFT::rounds::patches::{AxisLayout, Stretch, patches};
 use clFFT::rounds::trips::{self, SizeLimits, TooLong};
 use clFFT::rounds::{
-    Action, BoxPieces, IndexBox, Outline, OutlineAxis, OutlineKind, Round, Rounds, WhichArray,
+    Action, BoxPieces, IndexBox, OutlineAxis, OutlineKind, Round, Rounds, TransformOutline,
+    WhichArray,
 };
 
 use crate::sums::*;
@@ -21,22 +22,22 @@ const KINDS: [(OutlineKind, Option<usize>); 5] = [
 /// An element's number has its index along each axis as a digit in this base.
 const BASE: i64 = 1000;
 
-fn plan(outline: &Outline, most: u64) -> Result<Rounds, TooLong> {
+fn plan(outline: &TransformOutline, most: u64) -> Result<Rounds, TooLong> {
     let order: Vec<_> = (0..outline.axes.len()).collect();
     trips::plan(outline, &order, SizeLimits { most, ample: most })
 }
 
-fn complex(lengths: &[u64]) -> Outline {
+fn complex(lengths: &[u64]) -> TransformOutline {
     let axes = lengths
         .iter()
         .map(|&n| OutlineAxis { n, in_len: n, out_len: n, may_be_factored: true })
         .collect();
-    Outline { kind: OutlineKind::Plain, axes, halved: None }
+    TransformOutline { kind: OutlineKind::Plain, axes, halved: None }
 }
 
-fn random_outline(random: &mut fastrand::Rng) -> Outline {
+fn random_outline(random: &mut fastrand::Rng) -> TransformOutline {
     let (kind, halved) = KINDS[random.usize(..KINDS.len())];
-    let mut outline = Outline { kind, axes: Vec::new(), halved };
+    let mut outline = TransformOutline { kind, axes: Vec::new(), halved };
     let count = random.usize(1..4);
     for index in 0..count {
         let n = random.u64(1..[0, 64, 17, 10][count]);
@@ -115,7 +116,7 @@ fn carry_out(rounds: &Rounds, round: &Round, mut data: Points, spectrum: &Points
     data
 }
 
-fn defining_sums(outline: &Outline, mut data: Points, spectrum: &Points) -> Points {
+fn defining_sums(outline: &TransformOutline, mut data: Points, spectrum: &Points) -> Points {
     let axes = outline.axes.iter().enumerate();
     if outline.kind != OutlineKind::HermitianToReal {
         for (dim, axis) in axes.clone() {
@@ -174,7 +175,8 @@ fn takes_the_fewest_trips() {
     // In the order of memory, these would take three.
     assert_eq!(groups(&[10, 10, 100, 100], 1000).len(), 2);
     assert_eq!(groups(&[1 << 27, 4], 1 << 24).len(), 2);
-    let convolution = Outline { kind: OutlineKind::Convolution, ..complex(&[640, 600, 400]) };
+    let convolution =
+        TransformOutline { kind: OutlineKind::Convolution, ..complex(&[640, 600, 400]) };
     assert_eq!(plan(&convolution, 1 << 24).unwrap().rounds.len(), 3);
 }
 

@@ -2,6 +2,7 @@
 
 mod choices;
 pub mod dry;
+mod host;
 mod running;
 mod setting;
 mod world;
@@ -71,7 +72,8 @@ impl<'a> Sequence<'a> {
             15..19 => ("extend", Self::extend),
             19..22 => ("tidy", Self::tidy),
             22 => ("callback", Self::callback),
-            23..26 => ("get", Self::get),
+            23..25 => ("get", Self::get),
+            25 => ("host", Self::host),
             26..29 => ("create", Self::create),
             29 => ("copy", Self::copy),
             30 => ("destroy", Self::destroy),
