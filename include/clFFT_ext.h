@@ -210,9 +210,14 @@ struct clfftExtHostArrays_ {
      */
     void *output[2];
     /**
-     * Of a convolution. If it is NULL, the plan's buffer is used.
+     * Of a convolution, laid out as the plan says. If it is NULL, the plan's buffer is used.
      */
     const void *spectrum;
+    /**
+     * By the numbers of the axes, for those that have weights. For NULL, the plan's buffer is used.
+     */
+    const void *inWeights[16];
+    const void *outWeights[16];
 };
 
 typedef struct clfftExtHostArrays_ clfftExtHostArrays;
@@ -383,6 +388,15 @@ clfftStatus clfftExtSetPlanWeights(clfftPlanHandle plan,
                                    cl_uint axis,
                                    cl_mem weights,
                                    size_t offset);
+
+/**
+ * `clfftExtSetPlanWeights` with no buffer, for a plan that is given these weights by each
+ * `clfftExtTransformHost`.
+ */
+CLFFTAPI
+clfftStatus clfftExtSetPlanHostWeights(clfftPlanHandle plan,
+                                       clfftExtSide side,
+                                       cl_uint axis);
 
 /**
  * Stores a real number in the place of each result, after the scale and the weights. The output is

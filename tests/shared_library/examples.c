@@ -200,6 +200,16 @@ static void check_halves(void)
         NEAR(from_half(halves[k][0]) + I * from_half(halves[k][1]), bin(line, 1, k) / N, 1e-3);
 }
 
+static void check_volume(void)
+{
+    size_t lengths[] = {N, 1, 2};
+    for (int i = 0; i < 2 * N; i++)
+        result[i] = points[i];
+    OK(transform_volume(context, 1, &queue, lengths, (cl_float2 *)result));
+    for (int k = 0; k < N; k++)
+        NEAR(result[N + k], bin(points, 1, k) - bin(points + N, 1, k), 1e-5);
+}
+
 int main(void)
 {
     start();
@@ -217,5 +227,6 @@ int main(void)
     check_blocks();
     check_middle_axis();
     check_halves();
+    check_volume();
     return clfftTeardown();
 }

@@ -31,8 +31,8 @@ fn declared_in(header: &str) -> BTreeSet<String> {
 fn run_c(name: &str) {
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(library(), folder.path().join("libclFFT.so.2")).unwrap();
-    let pages =
-        ["docs/guide.md", "docs/extensions.md"].map(|page| fs::read_to_string(page).unwrap());
+    let pages = ["docs/guide.md", "docs/extensions.md", "docs/large.md"]
+        .map(|page| fs::read_to_string(page).unwrap());
     let blocks = pages.iter().flat_map(|page| page.split("```c\n").skip(1));
     let examples: String = blocks.map(|rest| rest.split_once("```").unwrap().0).collect();
     fs::write(folder.path().join("manual.h"), examples).unwrap();
