@@ -3,7 +3,7 @@
 use super::alignment::CyclicShift;
 use super::dim::Linear;
 use super::term::{Encoding, Term};
-use crate::problem::{Along, Layout, Operand, Placement, Precision, Storage};
+use crate::problem::{Along, Detector, Layout, Operand, Placement, Precision, Storage};
 use crate::tables::Table;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +23,8 @@ pub struct Access {
     pub storage: Storage,
     /// The transform's first load or last store, to which callbacks, direction and scale attach.
     pub outermost: bool,
+    /// Of the last store. Its layout is then real, whatever its points are.
+    pub detector: Option<Detector>,
     /// An element's index is the sum of these.
     pub terms: Vec<Term>,
     pub cyclic_shift: Option<CyclicShift>,
@@ -31,7 +33,7 @@ pub struct Access {
 impl Access {
     pub fn interleaved(place: Place, terms: Vec<Term>) -> Self {
         let (layout, storage) = (Layout::Interleaved, Storage::Native);
-        Self { place, layout, storage, outermost: false, terms, cyclic_shift: None }
+        Self { place, layout, storage, outermost: false, detector: None, terms, cyclic_shift: None }
     }
 
     pub fn table(table: Table, index: Linear) -> Self {

@@ -83,6 +83,7 @@ impl Access {
     fn has_real_points(&self) -> bool {
         let mut maps = self.terms.iter().flat_map(|term| term.encoding.maps());
         self.layout == Layout::Real
+            && self.detector.is_none()
             && maps.all(|map| map.part == Part::Real)
             && !self.terms.iter().any(|term| term.is_half_spectrum())
     }

@@ -151,3 +151,10 @@ fn random_plans_are_right_within_their_caps() {
         rig.assert_nothing_is_held();
     }
 }
+
+/// A CPU stores these through a stage that only moves them, which must keep both of their parts.
+#[test]
+fn magnitudes_of_short_lines_are_right() {
+    let case = Case { magnitude: true, ..Case::new(Kind::Forward, &[16], 29) };
+    case.check(&Rig::new(DeviceMemory::Shared));
+}

@@ -17,7 +17,7 @@ pub struct Prefetch<'a> {
 impl<'a> Prefetch<'a> {
     pub fn new(code: &Code, tile: Tile<'a>, pass: &Pass, way: Way) -> Self {
         // A callback probably uses the element that it is asked for, and a wrong guess is harmless.
-        let access = Access { outermost: false, ..pass.ends[way].clone() };
+        let access = Access { outermost: false, detector: None, ..pass.ends[way].clone() };
         let (extents, precision) = (pass.end_extents(way), code.problem.precision);
         let cache_lines =
             CacheLines::new(&access, &extents, CPU_CACHE_LINE_BYTES, PartLines::Include, precision);

@@ -7,7 +7,7 @@ use super::transfer::{Medium, Transfer};
 use super::{band, callbacks, detector};
 use crate::codegen::emit::{Code, Complex, Guard, Index, Real, Space};
 use crate::codegen::program::{Arg, Number};
-use crate::problem::{Detector, Layout, Operand, SIZE_LIMIT};
+use crate::problem::{Layout, Operand, SIZE_LIMIT};
 use crate::schedule::{Access, Encoding, HalfForm, HalfSpectrum, Part, Place, RealMap, Role, Term};
 
 /// One element of a buffer, and the parts of a point that it holds.
@@ -20,10 +20,6 @@ struct Element {
 /// As `Alignment::pairs`, if that concerns this access.
 fn pairs(tile: &Tile, access: &Access) -> Option<u64> {
     tile.pairs.filter(|_| access.outermost && access.place == Place::Output)
-}
-
-fn detector_of(code: &Code, access: &Access) -> Option<Detector> {
-    code.problem.output.detector.filter(|_| access.outermost && access.place == Place::Output)
 }
 
 /// The caller's offset, unless the pointer holds it.
@@ -166,7 +162,7 @@ fn elements(
             Encoding::Reals(_) | Encoding::HalfSpectrum(_) => encoded = Some((term, index)),
         }
     }
-    let has_both_parts = access.layout != Layout::Real || detector_of(code, access).is_some();
+    let has_both_parts = access.layout != Layout::Real || access.detector.is_some();
     let of_case = |(offset, guard)| {
         let offset =
             &transform + code.cyclically_shifted(access, offset) + start(code, tile, access);
@@ -190,7 +186,7 @@ fn elements(
 
 fn scalars(code: &mut Code, tile: &Tile, access: &Access, element: Element) -> Vec<Transfer> {
     let Element { offset, guard, mut parts } = element;
-    if let Some(detector) = detector_of(code, access) {
+    if let Some(detector) = access.detector {
         let [re, im] = [0, 1].map(|i| parts.get(i).map(|(_, x)| x.clone()).unwrap_or_default());
         parts = vec![(Part::Real, detector::detect(code, detector, &Complex { re, im }))];
     }

@@ -133,7 +133,8 @@ impl<'a> Assigner<'a> {
         }
         let place = if spot == Spot::Input { Place::Input } else { Place::Output };
         let (layout, storage) = (side.layout, side.storage);
-        Access { layout, storage, outermost, ..Access::interleaved(place, terms) }
+        let detector = side.detector.filter(|_| outermost);
+        Access { layout, storage, outermost, detector, ..Access::interleaved(place, terms) }
     }
 
     fn can_hold(&self, spot: Spot, data: &Resting) -> bool {
