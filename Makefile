@@ -28,7 +28,8 @@ BUILT = $(CARGO_TARGET_DIR)/release/up-to-date
 SOURCES = Cargo.toml Cargo.lock build.rs $(shell find src kernels bench/*.txt)
 
 .PHONY: all help demo examples install uninstall stage deb crate dist windows macos arm bench \
-	test test-fused test-devices test-packaging test-clients test-clients-quick \
+	test test-fused test-devices test-offline test-offline-quick \
+	test-packaging test-clients test-clients-quick \
 	test-windows test-arm mpi build-mpi install-mpi stage-mpi test-mpi bench-mpi lint clean
 .NOTPARALLEL:
 
@@ -122,6 +123,12 @@ test-devices: ## run the random plans on Intel's CPU runtime, rusticl and Oclgri
 	scripts/other-devices.sh intel
 	scripts/other-devices.sh rusticl
 	scripts/other-devices.sh oclgrind
+
+test-offline: all ## compile other GPUs' kernels with their vendors' compilers (SEED=1)
+	tests/offline/run.sh "$$CARGO_TARGET_DIR/release/clfft" --seed $(SEED)
+
+test-offline-quick: all ## the same for a sample of them
+	tests/offline/run.sh "$$CARGO_TARGET_DIR/release/clfft" --seed $(SEED) --sample 12
 
 test-packaging: all ## check the installed tree and the packages as their users do
 	@scripts/need.sh pocl examples c++ cmake deb

@@ -96,6 +96,14 @@ want_group() {
         want unzip "unzip" program unzip
         ;;
     glibc-2.17) ;;
+    offline)
+        want_group pip
+        want clang-19 "Clang 19, for AMD's and NVIDIA's GPUs" program clang-19
+        want libclc-19 "libclc, OpenCL's built-ins for NVIDIA" test -e /usr/lib/clc/nvptx64--nvidiacl.bc
+        for package in libigc1 libigdfcl1 libigdgmm12; do
+            want "$package" "a library of Intel's GPU compiler" dpkg -s "$package"
+        done
+        ;;
     llvm) want llvm "LLVM's tools for binaries of any system" program llvm-readobj ;;
     *)
         echo "need.sh: there is no group '$1'" >&2

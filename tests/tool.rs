@@ -57,6 +57,9 @@ fn devices_and_explain_describe_the_device_and_the_kernels() {
     assert!(brief.contains("scratch: 0 bytes") && brief.contains("launch 1: "), "{brief}");
     assert!(!brief.contains("clfft_pass"), "{brief}");
     assert!(passing(here, "explain c2c:f32:64:3 --source").contains("clfft_pass"));
+    let absent = passing(here, "explain --as TGLLP c2c:f32:64:3 c2c:f64:64:3");
+    assert!(absent.starts_with("As tgllp") && absent.contains("registers an item"), "{absent}");
+    assert!(absent.contains("c2c:f64:64:3: skipped"), "{absent}");
 }
 
 #[test]
