@@ -30,6 +30,7 @@ pub const TRAITS: &[&str] = &[
 fn step_trait(step: &Step) -> Option<&'static str> {
     match step {
         Step::Radix(step) if step.radix > 32 => Some("large-butterfly"),
+        Step::Radix(step) if step.dft.conjugate_pruned => Some("unpaired-real"),
         Step::Radix(step) => (step.dft.outer_len > 1).then_some("split-axis"),
         Step::Unpack(unpack) if unpack.mirrored.is_some() => Some("mirrored-real"),
         Step::Unpack(_) => Some("paired-real"),

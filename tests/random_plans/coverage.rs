@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap};
 
 use clFFT::problem::{self, Axis, Layout, Placement::InPlace, Precision, Problem};
 use clFFT::schedule::{
-    Access, EarlyStart, Fusion, GpuPass, Pass, Role, RootSource, Schedule, Step, TRAITS,
+    Access, EarlyStart, Fusion, GpuPass, Pass, Place, Role, RootSource, Schedule, Step, TRAITS,
 };
+use clFFT::tables::Table;
 
 use crate::case::{Case, Kind, Placement, Scratch, TRIG_KINDS};
 use crate::{geometry, jobs, lengths};
@@ -100,7 +101,11 @@ pub fn properties_of(case: &Case) -> impl Iterator<Item = String> {
 type Technique = (&'static str, fn(&Problem, &Schedule) -> bool);
 
 /// Paths through the generator that `Schedule::traits` does not name.
-const TECHNIQUES: [Technique; 13] = [
+const TECHNIQUES: [Technique; 14] = [
+    ("short convolution for a half spectrum", |_, schedule| {
+        let mut places = schedule.passes().flat_map(Pass::multipliers).map(|by| &by.place);
+        places.any(|place| matches!(place, Place::Table(Table::FilterSpectrum { n, wanted, .. }) if wanted < n))
+    }),
     ("pruned stages forward", |_, schedule| has_pruned_stages(schedule, false)),
     ("pruned stages backward", |_, schedule| has_pruned_stages(schedule, true)),
     ("padded rows of scratch", |problem, schedule| {

@@ -184,3 +184,26 @@ fn the_files_that_it_writes_serve_again_and_replace_nothing_of_value() {
     }
     assert_eq!((read("in.csv"), read("main.rs")), (clean, "fn main() {}\n".into()));
 }
+
+/// The command that `docs/tuning.md` gives, on the samples in the repository.
+#[test]
+fn the_h100s_rates_are_those_of_its_samples_and_predict_unseen_cases() {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/samples-h100.csv");
+    let samples = Samples::read(&[file]).unwrap();
+    let start = start(&samples);
+    let observations = Observations::new(&samples, start.clock).unwrap();
+    assert_eq!(observations.left_out, [""; 0]);
+
+    let (mut fitted, mut embedded) = (rates::fit(&observations.seen, start).rates, Rates::H100);
+    for ((name, fitted), (_, embedded)) in fitted.named().into_iter().zip(embedded.named()) {
+        // Another system's logarithms may round the third digit the other way.
+        let agrees = (*fitted / *embedded - 1.0).abs() < 0.011;
+        assert!(agrees, "{name} fits as {fitted}, not {embedded}: run `clfft fit` again");
+    }
+    let Accuracy { median, within_case, regret, .. } =
+        Accuracy::of(&observations.unseen, &Rates::H100).unwrap();
+    assert!(
+        median < 0.06 && within_case < 0.065 && regret < 0.025,
+        "{median:.3} {within_case:.3} {regret:.3}"
+    );
+}
