@@ -189,10 +189,12 @@ fn lendable<'a>(
             && input.patches.iter().all(|patch| patch.origin == 0);
     // What is cropped must keep its values.
     let is_cropped = problem.axes.iter().any(|axis| axis.out_len < axis.n);
+    // Along a factored line, the last trip could store its results over what the input still holds.
+    let lends_input = !is_cropped && rounds.factored.is_empty();
     match problem.placement {
         Placement::Apart => vec![output],
-        Placement::InPlace if keeps_places && is_cropped => vec![output],
-        Placement::InPlace if keeps_places => vec![output, input],
+        Placement::InPlace if lends_input => vec![output, input],
+        Placement::InPlace if keeps_places => vec![output],
         Placement::InPlace | Placement::Overlapping => Vec::new(),
     }
 }

@@ -158,3 +158,11 @@ fn magnitudes_of_short_lines_are_right() {
     let case = Case { magnitude: true, ..Case::new(Kind::Forward, &[16], 29) };
     case.check(&Rig::new(DeviceMemory::Shared));
 }
+
+#[test]
+fn a_long_convolution_in_place_can_shift_its_output() {
+    let mut case = Case::new(Kind::Convolution, &[6400], 1);
+    (case.shares_arrays, case.cap) = (true, 20 << 10);
+    case.output.origins.push(Origin { axis: 0, position: 1000, natural: false });
+    case.check(&Rig::new(DeviceMemory::Own));
+}
