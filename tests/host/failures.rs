@@ -12,13 +12,14 @@ use crate::spy;
 #[test]
 fn a_failed_call_keeps_the_input_and_leaks_nothing() {
     let case = Case { cap: 12 << 10, ..Case::new(Kind::RealCorrelation, &[64, 32], 1) };
+    let mut struck = Vec::new();
     for memory in [DeviceMemory::Shared, DeviceMemory::Own] {
         let rig = Rig::new(memory);
         let mut trial = case.prepare(&rig);
         ok(trial.run());
         let mut failures = 0;
         // Each failure makes the next call start afresh. The early calls make queues and buffers.
-        for failing_call in (1..16).chain((16..200).step_by(7)) {
+        for failing_call in (1..30).chain((30..200).step_by(7)) {
             spy::state().calls = 0;
             spy::state().failing_call = failing_call;
             match trial.run() {
@@ -29,8 +30,12 @@ fn a_failed_call_keeps_the_input_and_leaks_nothing() {
         assert!(failures > 15);
         spy::state().failing_call = 0;
         ok(trial.run());
+        struck.append(&mut spy::state().struck);
         drop(trial);
         rig.assert_nothing_is_held();
+    }
+    for call in ["clEnqueueMapBuffer", "clEnqueueUnmapMemObject", "clFlush"] {
+        assert!(struck.contains(&call), "{call} never failed");
     }
 }
 

@@ -34,6 +34,8 @@ pub struct State {
     pub free_bytes: Option<u64>,
     /// The watched call that fails, counted from 1.
     pub failing_call: u32,
+    /// The functions that have been made to fail.
+    pub struck: Vec<&'static str>,
     pub calls: u32,
     pub buffers: BTreeMap<usize, Held>,
     pub queues: i32,
@@ -59,10 +61,12 @@ pub fn state() -> MutexGuard<'static, State> {
     STATE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn fails() -> bool {
+fn fails(call: &'static str) -> bool {
     let mut state = state();
     state.calls += 1;
-    state.calls == state.failing_call
+    let fails = state.calls == state.failing_call;
+    state.struck.extend(fails.then_some(call));
+    fails
 }
 
 type P = *mut c_void;
@@ -106,7 +110,7 @@ interpose! {
             _ if flags & CL_MEM_USE_HOST_PTR != 0 => Memory::Window,
             _ => Memory::Device,
         };
-        let is_failing = fails();
+        let is_failing = fails("clCreateBuffer");
         let (mut state, bytes) = (state(), size as u64);
         let wanted = state.bytes(Memory::Device) + bytes;
         if is_failing || memory == Memory::Device && state.free_bytes.is_some_and(|free| wanted > free) {
@@ -141,7 +145,7 @@ interpose! {
     }
 
     fn clCreateCommandQueue(context: P, device: P, properties: u64, status: *mut i32) -> P, real => {
-        if fails() {
+        if fails("clCreateCommandQueue") {
             // SAFETY: the caller's pointer.
             return unsafe { refuse(status, INJECTED) };
         }
@@ -158,13 +162,13 @@ interpose! {
         queue: P, buffer: P, blocks: u32, offset: usize, size: usize, data: P, waits: u32, list: P, event: P
     ) -> i32, real => {
         state().uploaded_bytes += size as u64;
-        if fails() { INJECTED } else { real() }
+        if fails("clEnqueueWriteBuffer") { INJECTED } else { real() }
     }
 
     fn clEnqueueReadBuffer(
         queue: P, buffer: P, blocks: u32, offset: usize, size: usize, data: P, waits: u32, list: P, event: P
     ) -> i32, real => {
-        if fails() { INJECTED } else { real() }
+        if fails("clEnqueueReadBuffer") { INJECTED } else { real() }
     }
 
     fn clEnqueueMapBuffer(
@@ -175,13 +179,21 @@ interpose! {
             state().mapped_bytes += size as u64;
         }
         // SAFETY: the caller's pointer.
-        if fails() { unsafe { refuse(status, INJECTED) } } else { real() }
+        if fails("clEnqueueMapBuffer") { unsafe { refuse(status, INJECTED) } } else { real() }
+    }
+
+    fn clEnqueueUnmapMemObject(queue: P, buffer: P, at: P, waits: u32, list: P, event: P) -> i32, real => {
+        if fails("clEnqueueUnmapMemObject") { INJECTED } else { real() }
+    }
+
+    fn clFlush(queue: P) -> i32, real => {
+        if fails("clFlush") { INJECTED } else { real() }
     }
 
     fn clEnqueueNDRangeKernel(
         queue: P, kernel: P, dims: u32, offset: P, items: P, group: P, waits: u32, list: P, event: P
     ) -> i32, real => {
         state().launching_queues.insert(queue as usize);
-        if fails() { INJECTED } else { real() }
+        if fails("clEnqueueNDRangeKernel") { INJECTED } else { real() }
     }
 }

@@ -17,9 +17,9 @@ fn in_halves(mut case: Case, halves: [bool; 2]) -> Case {
     Case { scale: Some(1.0 / 128.0), ..case }
 }
 
-/// Results whose squares would overflow or vanish.
+/// Results whose squares would overflow or vanish, of lines so short that they are copied out.
 fn detected(detector: Detector, scale: f32) -> Case {
-    let mut case = at([0, 0], Kind::Complex, &[16], 3);
+    let mut case = at([0, 0], Kind::Complex, &[16], 29);
     case.output.layout = Layout::Real;
     Case { detector: Some(detector), scale: Some(scale.into()), ..case }
 }
@@ -57,6 +57,8 @@ pub fn cases() -> Vec<Case> {
         few_columns,
         detected(Detector::Magnitude, 1e30),
         detected(Detector::Decibels, 1e-30),
+        // A CPU's vectors of halves lie anywhere.
+        in_halves(at([1, 3], Kind::RealToHermitian, &[183], 4), [true, true]),
         // In groups of one item, scratch has two regions.
         in_halves(at([7, 7], Kind::Complex, &[32, 256], 1), [true, true]),
     ]

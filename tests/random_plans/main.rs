@@ -129,7 +129,7 @@ fn corner_cases() {
     let cases = corners::cases();
     let case = |index: usize| cases[index].clone();
     let Some(suite) = Suite::open("corner_cases", &case) else { return };
-    let profiles = ["mapping=gpu,local=16384", "mapping=gpu,group=1,local=16384"]
+    let profiles = ["", "mapping=gpu,local=16384", "mapping=gpu,group=1,local=16384"]
         .map(|limits| Profile::narrowed(limits, false));
     let jobs = profiles.iter().flat_map(|profile| (0..cases.len()).map(move |i| (profile, i)));
     suite.run(&jobs.collect::<Vec<_>>());

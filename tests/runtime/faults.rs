@@ -198,7 +198,12 @@ fn every_call_that_the_library_makes_may_fail() {
 
     let struck = std::mem::take(&mut spy::state().struck);
     println!("{} calls failed", struck.values().sum::<u32>());
-    assert_eq!(calls_in_the_library(), struck.into_keys().map(str::to_owned).collect());
+    // Only host arrays need these, and `tests/host/failures.rs` makes them fail.
+    let of_host = ["clEnqueueMapBuffer", "clEnqueueUnmapMemObject", "clFlush"];
+    assert_eq!(
+        calls_in_the_library(),
+        struck.into_keys().chain(of_host).map(str::to_owned).collect()
+    );
 }
 
 #[test]

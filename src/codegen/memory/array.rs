@@ -79,7 +79,15 @@ impl Array {
             let pointer = self.pointer(code, offset);
             match self.storage {
                 Storage::Native => format!("CF_LOAD({count}, {}, {pointer})", self.space),
-                Storage::Half => format!("vload{}(0, {pointer})", Self::suffix(count, aligned)),
+                // PoCL's `vload_halfN` crashes unless it is aligned, so the bits go through a variable.
+                Storage::Half if count > 1 && !aligned => {
+                    let (bits, space) = (code.fresh_name(), self.space);
+                    code.statement(format_args!(
+                        "ushort{count} {bits} = vload{count}(0, ({space} ushort *)({pointer}));"
+                    ));
+                    format!("vload{}(0, (half *)&{bits})", Self::suffix(count))
+                }
+                Storage::Half => format!("vload{}(0, {pointer})", Self::suffix(count)),
                 _ => format!("CF_LOAD_INTEGERS({count}, {pointer})"),
             }
         });
@@ -110,9 +118,18 @@ impl Array {
                 self.space,
                 self.pointer(code, offset)
             ),
+            None if count > 1 && !aligned => {
+                let (pointer, bits, space) =
+                    (self.pointer(code, offset), code.fresh_name(), self.space);
+                format!(
+                    "ushort{count} {bits}; vstore{}({value}, 0, (half *)&{bits}); \
+                     vstore{count}({bits}, 0, ({space} ushort *)({pointer}));",
+                    Self::suffix(count)
+                )
+            }
             None => {
                 let pointer = self.pointer(code, offset);
-                format!("vstore{}({value}, 0, {pointer});", Self::suffix(count, aligned))
+                format!("vstore{}({value}, 0, {pointer});", Self::suffix(count))
             }
         };
         code.statement(line);
@@ -130,12 +147,8 @@ impl Array {
         }
     }
 
-    /// Of the functions that load and store halves.
-    fn suffix(count: u64, aligned: bool) -> String {
-        match (count, aligned) {
-            (1, _) => "_half".into(),
-            (_, true) => format!("a_half{count}"),
-            (_, false) => format!("_half{count}"),
-        }
+    /// Of the functions that load and store aligned halves.
+    fn suffix(count: u64) -> String {
+        if count == 1 { "_half".into() } else { format!("a_half{count}") }
     }
 }

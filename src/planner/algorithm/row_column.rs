@@ -72,7 +72,7 @@ pub fn axes_of_dims(
 }
 
 /// The passes so far, and the data as they leave it.
-struct Progress<'a> {
+struct SoFar<'a> {
     passes: Vec<LogicalPass>,
     /// Along each of `data_axes`.
     lens: Vec<u64>,
@@ -83,7 +83,7 @@ struct Progress<'a> {
     unsorted: Vec<(Digits<'a>, usize)>,
 }
 
-impl<'a> Progress<'a> {
+impl<'a> SoFar<'a> {
     fn add(&mut self, transform: &AxisTransform, factoring: &'a Factoring, sorting: Sorting) {
         let (axis, base) = (transform.axis, self.base);
         let digits = Digits { factors: &factoring.factors, base };
@@ -130,17 +130,17 @@ pub fn passes(
         problem.repeats.iter().map(|repeat| repeat.n).chain(parts.map(|_| 2)).chain([batch]),
     );
     let (base, dim_count) = (lens.len(), axes_of_dims(problem, axes, factorings).len());
-    let mut progress = Progress { passes: Vec::new(), lens, base, dim_count, unsorted: Vec::new() };
+    let mut so_far = SoFar { passes: Vec::new(), lens, base, dim_count, unsorted: Vec::new() };
     let trig_axes = axes.iter().filter(|transform| transform.is_trig()).count();
     for (count, (transform, factoring)) in (1..).zip(axes.iter().zip(factorings)) {
-        progress.add(transform, factoring, sorting);
+        so_far.add(transform, factoring, sorting);
         if let Some(parts) = parts.filter(|_| count == trig_axes) {
-            regroup::join_parts(&mut progress.passes, parts);
-            regroup::at_start(&mut progress.passes, |first| regroup::join_parts(first, parts));
-            progress.lens[parts] = 1;
+            regroup::join_parts(&mut so_far.passes, parts);
+            regroup::at_start(&mut so_far.passes, |first| regroup::join_parts(first, parts));
+            so_far.lens[parts] = 1;
         }
     }
-    let Progress { mut passes, lens, unsorted, .. } = progress;
+    let SoFar { mut passes, lens, unsorted, .. } = so_far;
     let Some(last) = passes.last_mut() else { return vec![LogicalPass::copy(&lens, dim_count)] };
     unsorted.into_iter().for_each(|(digits, axis)| cooley_tukey::sort(digits, axis, last));
     passes

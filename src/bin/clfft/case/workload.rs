@@ -2,6 +2,7 @@
 
 use super::job::Job;
 use super::{Batch, Case, CaseKind, CaseVariant, Scalar, Size};
+use clFFT::problem::WhichSide::{self, Input, Output};
 
 /// Elements between the rows of a `+pitched` case.
 const ROW_GAP: u64 = 16;
@@ -95,13 +96,6 @@ impl SideLayout {
         self.held.iter().product::<u64>() * if self.values.is_real() { 1 } else { 2 }
     }
 }
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum WhichSide {
-    Input,
-    Output,
-}
-use WhichSide::{Input, Output};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workload {
