@@ -200,7 +200,7 @@ fn a_fast_rival_with_a_wrong_result_does_not_win() {
         let mut contest = contest(&rig, &problem, 2);
         // The last group of each kernel from now on does nothing.
         spy::state().rewrite = Some(|source| {
-            source.replace("get_work_dim() == 1", "get_group_id(0) + 1 < get_num_groups(0)")
+            source.replace(") cf_tile(", " && get_group_id(0) + 1 < get_num_groups(0)) cf_tile(")
         });
         let clock = prices(|_| 0.5);
         let outcome = contest.hold(&clock).unwrap();
