@@ -89,7 +89,7 @@ fn a_repeated_call_makes_no_queue_and_no_buffer() {
     for trial in [&mut first, &mut second] {
         spy::state().calls = 0;
         ok(trial.run());
-        assert_eq!(spy::state().calls, 3, "an upload, a kernel and a download");
+        assert_eq!(spy::state().calls, 4, "an upload, a kernel, a download and a flush");
     }
 }
 
