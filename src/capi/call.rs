@@ -106,7 +106,7 @@ pub fn direction_of(plan: &Plan, asked: clfftDirection) -> Result<Direction> {
 }
 
 /// What a checked plan brings to a request, wherever its data is.
-#[inline]
+#[inline(always)]
 pub fn plain_request(plan: &Plan, queue: QueueInfo, direction: Direction) -> Request<'static> {
     Request {
         scale: plan.draft().scale(direction),

@@ -209,6 +209,7 @@ impl Plan {
 
     /// # Safety
     /// `queue` is null or live.
+    #[inline(always)]
     pub unsafe fn own_queue(&self, queue: cl_command_queue) -> Result<QueueInfo> {
         // SAFETY: the caller's promise.
         let queue = unsafe { arguments::queue(queue) }?;
@@ -294,6 +295,7 @@ impl Plan {
     ///
     /// # Safety
     /// `device` is a live device of the plan's context.
+    #[inline(always)]
     pub unsafe fn variant(
         &mut self,
         device: cl_device_id,

@@ -180,14 +180,22 @@ impl Program {
             let mut slice = Slice { offsets: Sides::default(), count, first, outer };
             first += count;
             if (slice.first, outer) != (0, 0) {
-                for (axis, repeat, entry) in self.first_entries(problem, slice) {
-                    let step = |side: &Side, stride| side.along(axis).signed(entry * stride);
-                    slice.offsets.input += step(&problem.input, repeat.in_stride);
-                    slice.offsets.output += step(&problem.output, repeat.out_stride);
-                }
+                slice.offsets = self.slice_offsets(problem, slice);
             }
             Some(slice)
         })
+    }
+
+    /// Most enqueues have one slice, and should not pay for this.
+    #[cold]
+    fn slice_offsets(&self, problem: &Problem, slice: Slice) -> Sides<i64> {
+        let mut offsets = Sides::<i64>::default();
+        for (axis, repeat, entry) in self.first_entries(problem, slice) {
+            let step = |side: &Side, stride| side.along(axis).signed(entry * stride);
+            offsets.input += step(&problem.input, repeat.in_stride);
+            offsets.output += step(&problem.output, repeat.out_stride);
+        }
+        offsets
     }
 
     /// The same as `Slice::offsets`, in an operand.

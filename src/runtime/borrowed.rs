@@ -55,6 +55,7 @@ pub struct QueueInfo {
 impl QueueInfo {
     /// # Safety
     /// `raw` is null, which is an error, or a live queue.
+    #[inline(always)]
     pub unsafe fn of(raw: cl_command_queue) -> Result<Self> {
         unsafe fn value<T: Plain>(raw: cl_command_queue, name: cl_uint) -> Result<T> {
             // SAFETY: by the contract of `of`.
@@ -115,6 +116,7 @@ impl BufferRef {
 
     /// The allocation that it lies in, which is itself unless it is a sub-buffer, and its byte
     /// offset there.
+    #[inline(always)]
     pub fn origin(self) -> Result<(cl_mem, u64)> {
         let parent: cl_mem = self.value(CL_MEM_ASSOCIATED_MEMOBJECT)?;
         if parent.is_null() {
